@@ -1,0 +1,1 @@
+"""Pure logic over papers and text: no network, no files, no clock."""

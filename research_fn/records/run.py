@@ -1,0 +1,81 @@
+"""A run as people and programs see it."""
+
+from typing import Any, Literal
+
+from pydantic import ConfigDict, Field
+
+from research_fn.records.base import Record
+from research_fn.records.budget import Usage
+from research_fn.records.coverage import Coverage
+from research_fn.records.paper import Paper, Passage
+
+Kind = Literal["research", "survey", "reproduce"]
+Status = Literal["running", "waiting", "paused", "complete", "partial", "failed", "cancelled"]
+Verdict = Literal[
+    "quoted", "supported", "unsupported", "unchecked",  # of a sentence in a report
+    "verified", "partial", "failed", "not_tested",  # of a paper's claim under reproduction
+]  # fmt: skip
+
+ENDED: frozenset[Status] = frozenset({"complete", "partial", "failed", "cancelled"})
+
+
+class Evidence(Record):
+    paper_id: str
+    quote: str  # the part of the passage that bears on the claim, to the letter
+    section: str | None = None
+    page: int | None = None
+    key: str = ""
+    passage: str = ""  # all that the writer and the judge were shown
+
+
+class Claim(Record):
+    text: str
+    verdict: Verdict
+    evidence: list[Evidence] = []
+    reason: str = ""  # why it is not supported, or was not checked
+    span: tuple[int, int] | None = None  # where it stands in the summary, with its citation marks
+
+
+class Checkpoint(Record):
+    """A decision that a run waits for. Further fields hold what the person decides on."""
+
+    model_config = ConfigDict(extra="allow")
+
+    name: str
+    actions: list[str]
+
+
+class Branch(Record):
+    """A run or child run in the live tree."""
+
+    id: str
+    topic: str
+    state: Literal["running", "waiting", "done", "failed"]
+    searches: int = 0
+    papers: int = 0
+    activity: list[str] = []  # a line for each finished step
+    usage: Usage = Usage()  # with all that is below it
+    branches: list["Branch"] = []
+
+
+def _absent(value: Any) -> bool:
+    return not value
+
+
+class Run(Record):
+    id: str
+    kind: Kind = "research"
+    topic: str
+    status: Status
+    summary: str = ""  # the report as Markdown; citation [n] is references[n - 1]
+    claims: list[Claim] = []
+    references: list[Paper] = []
+    coverage: Coverage = Coverage()
+    usage: Usage = Usage()
+    checkpoint: Checkpoint | None = None
+    reason: str | None = None  # why it is paused or failed, and what to do
+    uncited_sentences: int = 0
+    created: str | None = None  # ISO 8601, UTC
+    progress: Branch | None = Field(default=None, exclude_if=_absent)
+    # A child run cites by key, and hands its parent the passages behind those keys.
+    passages: list[Passage] = Field(default=[], exclude_if=_absent)

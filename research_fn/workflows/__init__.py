@@ -1,0 +1,1 @@
+"""The durable generators, with their steps and prompts."""

@@ -1,0 +1,45 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings as hypothesis_settings
+
+hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+hypothesis_settings.load_profile("seeded")
+
+OURS = ("RESEARCH_", "RESONATE_", "OPENAI_", "AZURE_", "ANTHROPIC_", "SEMANTIC_", "FIRECRAWL_", "NOTION_")
+OTHERS = ("DAYTONA_", "OTEL_", "GCE_", "HF_TOKEN")
+NOWHERE = "http://127.0.0.1:9"
+
+
+@pytest.fixture(autouse=True)
+def isolated(monkeypatch, tmp_path):
+    """No test sees the developer's keys or runs, and every service address is on loopback."""
+    from research_fn.settings import Settings
+
+    for name in list(os.environ):
+        if name.startswith(OURS + OTHERS):
+            monkeypatch.delenv(name)
+    for name, field in Settings.model_fields.items():
+        if name.endswith("_url") and isinstance(field.default, str):
+            monkeypatch.setenv(f"RESEARCH_{name.upper()}", NOWHERE)
+    for name, value in {
+        "RESEARCH_HOME": tmp_path / "home",
+        "RESEARCH_SOURCES": "arxiv",
+        "RESEARCH_ARXIV_INTERVAL": 0,
+        "RESEARCH_S2_INTERVAL": 0,
+        "RESEARCH_RETRY_SECONDS": 0.01,
+        "RESEARCH_RERANKER": "none",
+        "HF_ENDPOINT": NOWHERE,
+    }.items():
+        monkeypatch.setenv(name, str(value))
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture(scope="session")
+def shared_data():
+    """Other people's data, which lies beside the checkout and is not part of it."""
+    folder = Path(__file__).parents[2] / "shared" / "data"
+    if not folder.is_dir():
+        pytest.skip("the recorded data in ../shared/data is not here")
+    return folder
