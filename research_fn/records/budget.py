@@ -37,7 +37,7 @@ class Usage(Record):
 
 
 class Budget(Record):
-    """An amount of tokens and dollars. As a limit, both must hold; with no price, dollars stay at zero."""
+    """An amount of tokens and dollars. As a limit both must hold; a call with no price takes only tokens."""
 
     tokens: int = 0
     usd: float = 0.0
