@@ -90,7 +90,7 @@ class Settings(BaseSettings):
     semantic_scholar_api_key: SecretStr | None = _unprefixed("semantic_scholar_api_key")
     firecrawl_url: Url = "https://api.firecrawl.dev"
     firecrawl_api_key: SecretStr | None = _unprefixed("firecrawl_api_key")
-    reranker: str = "sentence-transformers/all-MiniLM-L6-v2"
+    reranker: str = "Xenova/all-MiniLM-L6-v2"
     cache_megabytes: int = Field(default=500, ge=1)
 
     # Where runs live
