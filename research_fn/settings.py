@@ -74,6 +74,7 @@ class Settings(BaseSettings):
     anthropic_api_key: SecretStr | None = _unprefixed("anthropic_api_key")
     anthropic_workspace_id: str | None = _unprefixed("anthropic_workspace_id")
     hf_token: SecretStr | None = _unprefixed("hf_token")
+    openai_url: Url = "https://api.openai.com/v1"
     anthropic_url: Url = "https://api.anthropic.com/v1"
     huggingface_url: Url = "https://router.huggingface.co/v1"
 
@@ -92,6 +93,30 @@ class Settings(BaseSettings):
     firecrawl_api_key: SecretStr | None = _unprefixed("firecrawl_api_key")
     reranker: str = "Xenova/all-MiniLM-L6-v2"
     cache_megabytes: int = Field(default=500, ge=1)
+
+    # Reproduction
+    sandbox: Literal["docker", "bubblewrap", "daytona"] | None = None
+    sandbox_image: str = Field(default="python:3.12-slim", pattern=r"^\w[\w./:@-]*$")
+    sandbox_seconds: float = Field(default=600, gt=0, le=86400)
+    sandbox_memory_megabytes: int = Field(default=4096, ge=64)
+    sandbox_disk_megabytes: int = Field(default=1024, ge=1)
+    sandbox_output_megabytes: int = Field(default=10, ge=1)
+    sandbox_processes: int = Field(default=128, ge=4)
+    sandbox_wait_seconds: float = Field(default=7200, gt=0, allow_inf_nan=False)
+    packages_url: Url | None = None
+    packages_megabytes: int = Field(default=2048, ge=1)
+    clone_hosts: Annotated[tuple[str, ...], NoDecode, BeforeValidator(_comma_separated)] = (
+        "github.com",
+        "gitlab.com",
+        "bitbucket.org",
+        "codeberg.org",
+    )
+    clone_megabytes: int = Field(default=200, ge=1)
+    datasets_url: Url = "https://huggingface.co"
+    sample_megabytes: float = Field(default=100, gt=0, allow_inf_nan=False)
+    sample_rows: int = Field(default=2000, ge=1)
+    daytona_url: Url = "https://app.daytona.io/api"
+    daytona_api_key: SecretStr | None = _unprefixed("daytona_api_key")
 
     # Where runs live
     home: Annotated[Path, AfterValidator(lambda path: path.expanduser().absolute())] = Field(
