@@ -118,6 +118,13 @@ class Settings(BaseSettings):
     daytona_url: Url = "https://app.daytona.io/api"
     daytona_api_key: SecretStr | None = _unprefixed("daytona_api_key")
 
+    # Notion
+    notion_url: Url = "https://api.notion.com/v1"
+    notion_timeout: float = Field(default=60, gt=0)
+    notion_api_key: SecretStr | None = _unprefixed("notion_api_key")
+    notion_research_db_id: str | None = _unprefixed("notion_research_db_id")
+    notion_daily_page_parent_id: str | None = _unprefixed("notion_daily_page_parent_id")
+
     # Where runs live
     home: Annotated[Path, AfterValidator(lambda path: path.expanduser().absolute())] = Field(
         default_factory=lambda: platformdirs.user_data_path("research-fn")
