@@ -1,0 +1,74 @@
+"""What every record goes through, whichever source it came from."""
+
+import re
+
+from research_fn.records.brief import Scope
+from research_fn.records.paper import Paper
+
+MOST_AUTHORS = 50
+LONGEST_ABSTRACT = 5000
+
+_WORK = r"(?:paper|article|manuscript|submission|preprint|work|draft|version|note|report|study|entry)"
+_GONE = r"(?:withdrawn|retracted)"
+_TITLE = re.compile(
+    rf"^\W*{_GONE}(?: {_WORK})?\s*(?:[:\])]|[-–—] |\W*$)|[\[(]{_GONE}[\])]\W*$", re.IGNORECASE
+)
+_NOTICE = re.compile(
+    rf"\b(?:this|the|our) (?:current |present )?{_WORK} (?:(?:has|have|had|is|was|been|being|be|now|hereby|will"
+    rf"|temporarily|\w+ly) )*{_GONE}"
+    rf"|\b(?:we|I|authors?) (?:(?:have|has|are|am|hereby|decided?|would|like|wish|want|need|must|to|\w+ly) )*"
+    rf"(?:withdraw|retract)(?:s|n|ed|ing)? (?:this|the|our|my) (?:current |present )?{_WORK}\b"
+    rf"|^\W*(?:{_WORK} )?{_GONE}\s*(?:[.:;,!\])]|$|by (?:the )?(?:author|arxiv)|due to|because)",
+    re.IGNORECASE,
+)
+# A comment speaks of the submission itself, so less is enough there.
+_COMMENT = re.compile(
+    rf"(?:^|[.;:,] )\W*(?:{_WORK} )?{_GONE}\b|\b(?:been|is|being) {_GONE}\b|\b(?:withdraw|retract)(?:ing)? it\b"
+    rf"|\bwithdrawal of (?:this|the|our) {_WORK}\b",
+    re.IGNORECASE,
+)
+_ELSEWHERE = re.compile(
+    rf"{_GONE} from (?!arxiv)|\b(?:supersedes|replaces|previous|previously|earlier|formerly|v\d+)\b[^.;]*{_GONE}"
+    rf"|\b(?:theorem|lemma|section|claim|conjecture|appendix)\b[^.;,]{{0,25}}{_GONE}",
+    re.IGNORECASE,
+)
+
+
+def screened(paper: Paper, comment: str = "") -> Paper:
+    """Small enough to store, and flagged if it says that it was withdrawn, for which arXiv has no field."""
+    remarks = [part for part in re.split(r"(?<=[.;]) ", one_line(comment)) if not _ELSEWHERE.search(part)]
+    withdrawn = (
+        paper.withdrawn
+        or _TITLE.search(paper.title)
+        or _announces(paper.abstract)
+        or any(_NOTICE.search(remark) or _COMMENT.search(remark) for remark in remarks)
+    )
+    return paper.but(
+        withdrawn=bool(withdrawn),
+        authors=paper.authors[:MOST_AUTHORS],
+        abstract=paper.abstract[:LONGEST_ABSTRACT],
+    )
+
+
+def _announces(abstract: str) -> bool:
+    # The first test is a shortcut: almost no abstract holds either word.
+    lower = abstract.lower()
+    return ("withdraw" in lower or "retract" in lower) and bool(_NOTICE.search(one_line(abstract)))
+
+
+def one_line(text: str | None) -> str:
+    """Without line breaks, control characters or halves of surrogate pairs, which cannot be stored."""
+    return " ".join(re.sub(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]", " ", text or "").split())
+
+
+def within(paper: Paper, scope: Scope) -> bool:
+    """Whether the paper passes the scope's filters. What its record does not say cannot exclude it."""
+    if day := paper.published or (str(paper.year) if paper.year else ""):
+        if scope.since and day < scope.since.isoformat()[: len(day)]:
+            return False
+        if scope.until and day > scope.until.isoformat()[: len(day)]:
+            return False
+    if not (scope.categories and paper.categories):
+        return True
+    has = {name.lower() for category in paper.categories for name in (category, category.split(".")[0])}
+    return any(category.lower() in has for category in scope.categories)
