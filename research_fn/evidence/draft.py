@@ -40,7 +40,7 @@ class Sentence(Record):
         """What it says, as plain text."""
         text = plain(re.sub(rf" ?{_MARKS.pattern}", "", self.text)).strip(" |")
         quotation = re.fullmatch(r"“(.*)”\.?", text)
-        return quotation[1] if quotation and not re.match(r"[^“]*”", quotation[1]) else text
+        return quotation[1] if quotation and not re.match(r"[^“]*”.*“", quotation[1]) else text
 
     @property
     def cites_unknown(self) -> bool:
@@ -53,7 +53,7 @@ class Sentence(Record):
 
         def replaced(match: re.Match[str]) -> str:
             keys = [key for key in re.findall(r"@(\w+)", match[0]) if key in self.keys]
-            return " ".join(filter(None, [keys and mark(keys), "[?]" if UNKNOWN in match[0] else ""]))
+            return " ".join([mark(keys) if keys else "", "[?]" if UNKNOWN in match[0] else ""]).strip()
 
         return _MARKS.sub(replaced, self.text)
 

@@ -73,6 +73,8 @@ def _spans(text: str, marks: list[Mark]) -> list[tuple[int, int]]:
             r"(?<!\bal)(?<!\.[a-z])[.!?] +$", text[: mark.at]
         ):
             masked[len(text) - len(rest.lstrip())] = "X"
+    if marks and marks[0].at == 0 and (colon := re.match(r" *[:–—-] ", text)):  # "[@key]: A finding."
+        masked[: colon.end()] = " " * colon.end()
     spans: list[tuple[int, int]] = []
     for start, end in sentence_spans("".join(masked)):
         if spans and (
