@@ -24,7 +24,7 @@ def instructions(tools: list[Tool]) -> str:
 def as_plain_chat(messages: list[Message]) -> list[Message]:
     """The same conversation with no tool calls and no tool role."""
     plain: list[Message] = []
-    names = {}
+    names: dict[str, str] = {}
     for message in messages:
         role, content = message["role"], message.get("content") or ""
         if calls := message.get("tool_calls"):

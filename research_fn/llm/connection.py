@@ -8,7 +8,7 @@ from typing import Any
 import httpx2
 import openai
 
-from research_fn.errors import needs_extra
+from research_fn.errors import BadInput, needs_extra
 from research_fn.llm.endpoints import Endpoint
 from research_fn.llm.faults import Fault, read_fault
 from research_fn.settings import Settings
@@ -49,6 +49,8 @@ class Connection:
                 response = await self._client.post("/chat/completions", cast_to=httpx2.Response, body=body)
         except TimeoutError:
             return Fault("lost", f"no reply within {seconds:g} s")
+        except UnicodeEncodeError:
+            return Fault("refused", "the prompt is not valid Unicode")
         except _SignInFailed as error:
             return Fault("key", self._redact(str(error)))
         except openai.APIStatusError as error:
@@ -63,6 +65,14 @@ class Connection:
 
     async def aclose(self) -> None:
         await self._client.close()
+
+
+def connect(endpoint: Endpoint, settings: Settings) -> Connection:
+    try:
+        return Connection(endpoint, settings)
+    except (httpx2.InvalidURL, ValueError, ImportError, OSError) as error:
+        remedy = f"Check {endpoint.url_variable} and any proxy or certificate variables"
+        raise BadInput(settings.redact(f"Cannot connect to {endpoint.host} ({error}). {remedy}.")) from None
 
 
 def _completion_in(text: str) -> dict[str, Any] | None:

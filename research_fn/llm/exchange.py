@@ -5,21 +5,17 @@ import random
 import time
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
-from research_fn.llm.dialect import Dialect
-from research_fn.llm.endpoints import Endpoint
+from research_fn.llm.channel import Channel
 from research_fn.llm.faults import Fault
-from research_fn.llm.prices import bill
-from research_fn.llm.replies import read_reply, read_usage
+from research_fn.llm.prices import affordable_input, affordable_output, bill
+from research_fn.llm.replies import lack_in, read_reply, read_usage
 from research_fn.llm.shrink import shrink
 from research_fn.llm.tokens import estimate_tokens
 from research_fn.records.budget import Budget, Usage
 from research_fn.records.model import Model, Prompt, Reply
 from research_fn.settings import Settings
-
-if TYPE_CHECKING:
-    from research_fn.llm.connection import Connection
 
 LEAST_OUTPUT = 256  # tokens; with less room than this a call is not worth its input
 USEFUL_OUTPUT = 1024  # the room that is worth dropping evidence for
@@ -28,20 +24,6 @@ STRAIN = {"throttled": 1, "limited": 2, "down": 2, "lost": 5}
 LONGEST_WAIT = 120  # seconds; a longer Retry-After pauses the run
 PROBE_SECONDS = 20
 PROBE = Prompt(messages=[{"role": "user", "content": "Reply with OK."}], max_output_tokens=16)
-
-
-@dataclass
-class Channel:
-    """What the exchanges of one process share about an endpoint."""
-
-    endpoint: Endpoint
-    connection: "Connection"
-    slots: asyncio.Semaphore
-    dialects: dict[str, Dialect] = field(default_factory=dict)
-
-    def dialect(self, model: str) -> Dialect:
-        modern = self.endpoint.vendor in ("openai", "azure")
-        return self.dialects.setdefault(model, Dialect(cap="max_completion_tokens") if modern else Dialect())
 
 
 class _Ended(Exception):
@@ -84,7 +66,7 @@ class Exchange:
     async def _usable_answer(self) -> Reply:
         """An answer, asked for once more if it is empty or is not the JSON that was wanted."""
         first = await self._answer()
-        if not (lack := _lack(first, self.prompt)):
+        if not (lack := lack_in(first, self.prompt)):
             return first
         if first.text:
             turn = [
@@ -93,7 +75,7 @@ class Exchange:
             ]
             self.prompt = self.prompt.but(messages=self.prompt.messages + turn)
         second = await self._answer()
-        if second.data is None and (lack := _lack(second, self.prompt)):
+        if second.data is None and (lack := lack_in(second, self.prompt)):
             problem = f"The reply of {self.model.name} {lack}, twice. A stronger model may do better."
             return second.but(outcome="failed", problem=problem)
         return second
@@ -111,7 +93,7 @@ class Exchange:
         """Send a prompt, rewording it for as long as the refusals teach something."""
         name, size = self.model.name, estimate_tokens(prompt)
         while True:
-            cap = min(prompt.max_output_tokens, self._room_after(size))
+            cap = min(prompt.max_output_tokens, affordable_output(self.model, self._left, size))
             if cap < min(prompt.max_output_tokens, LEAST_OUTPUT):
                 raise _Ended("unaffordable", "The budget left does not cover another model call.")
             async with self.channel.slots:
@@ -131,17 +113,13 @@ class Exchange:
                 self.usage = earlier + used
                 if used.output_tokens > cap:
                     self.notes.append(f"{self.channel.endpoint.host} wrote past its output cap.")
-                    self._learn(dialect, dialect.with_other_cap())
+                    self.channel.learn(name, dialect, dialect.with_other_cap())
                 return read_reply(result, prompt)
             if result.cause != "lost":
                 self.usage = earlier
             if (corrected := dialect.corrected(result, body)) == dialect:
                 return result
-            self._learn(dialect, corrected)
-
-    def _learn(self, old: Dialect, new: Dialect) -> None:
-        if self.channel.dialect(self.model.name) == old:  # else a parallel call has learnt more since
-            self.channel.dialects[self.model.name] = new
+            self.channel.learn(name, dialect, corrected)
 
     async def _recover(self, fault: Fault) -> None:
         """Wait or change the prompt so that another attempt makes sense, or end the exchange."""
@@ -208,15 +186,10 @@ class Exchange:
         return self._shrink(int(estimate_tokens(self.prompt) * 0.6), f"what {self.model.name} accepts")
 
     def _shrink_to_afford(self) -> None:
-        output = min(
-            self.prompt.max_output_tokens, USEFUL_OUTPUT, max(LEAST_OUTPUT, self._room_after(0) // 2)
-        )
-        if self._room_after(estimate_tokens(self.prompt)) < output:
-            left, price = (
-                self.allowance - self.usage.amount - self.model.worst_case(0, output),
-                self.model.price,
-            )
-            self._shrink(min(left.tokens, _bought(left, price.input)) if price else left.tokens, "the budget")
+        useful = min(USEFUL_OUTPUT, max(LEAST_OUTPUT, affordable_output(self.model, self._left, 0) // 2))
+        size = affordable_input(self.model, self._left, min(self.prompt.max_output_tokens, useful))
+        if size < estimate_tokens(self.prompt):
+            self._shrink(size, "the budget")
 
     def _shrink(self, tokens: int, limit: str) -> bool:
         smaller = shrink(self.prompt, tokens)
@@ -226,10 +199,9 @@ class Exchange:
         self.notes.append(f"A prompt was shrunk to fit {limit}, so the model saw only part of the evidence.")
         return True
 
-    def _room_after(self, size: int) -> int:
-        """The most output tokens that the allowance covers after a prompt of this size."""
-        left, price = self.allowance - self.usage.amount - self.model.worst_case(size, 0), self.model.price
-        return min(left.tokens, _bought(left, price.output)) if price else left.tokens
+    @property
+    def _left(self) -> Budget:
+        return self.allowance - self.usage.amount
 
     def _blocked(self, fault: Fault) -> _Ended:
         return _Ended("blocked", fault.explain(self.channel.endpoint, self.model.name))
@@ -239,23 +211,6 @@ class Exchange:
 
     def _late(self) -> _Ended:
         return _Ended("late", "The run's deadline came before the model's reply.")
-
-
-def _bought(budget: Budget, per_million: float) -> int:
-    """The tokens that a budget's dollars buy. The small addition undoes floating point's rounding down."""
-    return int(min(budget.tokens, budget.usd * 1e6 / per_million + 1e-6)) if per_million else budget.tokens
-
-
-def _lack(reply: Reply, prompt: Prompt) -> str:
-    """What is wrong with an answer, where asking again may help."""
-    if reply.outcome != "answered" or (reply.truncated and (prompt.json_schema is None or reply.data)):
-        return ""
-    if prompt.json_schema is None:
-        return "" if reply.text or reply.tool_calls else "was empty"
-    if reply.data is None:
-        return "held no JSON object"
-    missing = [name for name in prompt.json_schema.get("required", []) if name not in reply.data]
-    return f"lacked {', '.join(missing)}" if missing else ""
 
 
 def _completion_of(generation: str) -> dict[str, Any]:

@@ -5,9 +5,10 @@ import time
 from collections.abc import Awaitable, Callable
 
 from research_fn.errors import BadInput, ResearchError
+from research_fn.llm.channel import Channel
 from research_fn.llm.diagnosis import examine
 from research_fn.llm.endpoints import HOW_TO_CONFIGURE, Endpoint, main_endpoint, writer_endpoint
-from research_fn.llm.exchange import Channel, Exchange
+from research_fn.llm.exchange import Exchange
 from research_fn.llm.prices import price_of
 from research_fn.llm.tracing import Tracing
 from research_fn.records.budget import Budget
@@ -98,8 +99,8 @@ class Models:
         return self._channels[model.endpoint]
 
     def _connect(self, endpoint: Endpoint) -> Channel:
-        from research_fn.llm.connection import Connection
+        from research_fn.llm.connection import connect
 
         if self._settings.tracing and not self._tracing:
             self._tracing = Tracing()
-        return Channel(endpoint, Connection(endpoint, self._settings), self._slots)
+        return Channel(endpoint, connect(endpoint, self._settings), self._slots)

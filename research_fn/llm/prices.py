@@ -4,8 +4,8 @@ from datetime import UTC, datetime
 from functools import cache
 
 from research_fn.llm.endpoints import Endpoint
-from research_fn.records.budget import Usage
-from research_fn.records.model import Price
+from research_fn.records.budget import Budget, Usage
+from research_fn.records.model import Model, Price
 
 OLLAMA_PORT = ":11434"
 
@@ -52,3 +52,18 @@ def bill(price: Price | None, read: int, written: int, cached: int = 0, estimate
         model_calls=1, input_tokens=read, output_tokens=written, cached_tokens=cached,
         cost_usd=cost, priced_usd=cost or 0.0, estimated=estimated,
     )  # fmt: skip
+
+
+def affordable_output(model: Model, budget: Budget, input_tokens: int) -> int:
+    """The most output tokens that a budget covers after this much input."""
+    return _bought(budget - model.worst_case(input_tokens, 0), model.price.output if model.price else 0)
+
+
+def affordable_input(model: Model, budget: Budget, output_tokens: int) -> int:
+    """The most input tokens that leave room for this much output."""
+    return _bought(budget - model.worst_case(0, output_tokens), model.price.input if model.price else 0)
+
+
+def _bought(budget: Budget, per_million: float) -> int:
+    # The small addition keeps floating point from losing a token that is exactly affordable.
+    return int(min(budget.tokens, budget.usd * 1e6 / per_million + 1e-6)) if per_million else budget.tokens

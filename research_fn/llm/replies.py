@@ -60,6 +60,18 @@ def read_usage(completion: dict[str, Any], price: Price | None, most_read: int, 
     return bill(price, read or most_read, written, min(cached, read), estimated)
 
 
+def lack_in(reply: Reply, prompt: Prompt) -> str:
+    """What is wrong with an answer, where asking again may help."""
+    if reply.outcome != "answered" or (reply.truncated and (prompt.json_schema is None or reply.data)):
+        return ""
+    if prompt.json_schema is None:
+        return "" if reply.text or reply.tool_calls else "was empty"
+    if reply.data is None:
+        return "held no JSON object"
+    missing = [name for name in prompt.json_schema.get("required", []) if name not in reply.data]
+    return f"lacked {', '.join(missing)}" if missing else ""
+
+
 def _count(value: object, *path: str) -> int:
     for name in path:
         value = value.get(name) if isinstance(value, dict) else None

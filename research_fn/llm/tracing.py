@@ -1,4 +1,4 @@
-"""An OpenTelemetry span for each model call, named by the GenAI conventions. Spans hold no prompt or answer."""
+"""An OpenTelemetry span for each model call, in the GenAI conventions, with no prompt or answer in it."""
 
 import os
 from urllib.parse import urlsplit
