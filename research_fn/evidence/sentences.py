@@ -64,7 +64,7 @@ def _ends_sentence(text: str, start: int, token: re.Match[str]) -> bool:
         return False
     if not token[0].startswith("."):
         return True
-    if text.startswith(" .", token.end()) or _LIST_NUMBER.fullmatch(text, start, token.start()):
+    if text.startswith((" .", " ,"), token.end()) or _LIST_NUMBER.fullmatch(text, start, token.start()):
         return False
     before = _WORD_BEFORE.search(text, max(start, token.start() - _LOOK_BACK), token.start())
     word = before[0] if before else ""

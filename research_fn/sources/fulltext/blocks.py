@@ -59,7 +59,7 @@ def table_texts(caption: str, header: list[str], rows: list[list[str]]) -> Itera
         if len(cells) == 1 < len(header):  # it spans the table, and holds for the rows below
             subheading = [row]
         if part and len(label) + len("; ".join([*head, *part, row])) >= LONGEST:
-            yield f"{label} {'; '.join(head + part)}"
+            yield f"{label} {'; '.join(head + (part[:-1] if part[-1:] == subheading else part))}"
             part = [] if [row] == subheading else [*subheading]
         part.append(row)
     if head or part:

@@ -60,6 +60,11 @@ def table_of(table: HtmlElement) -> tuple[list[str], list[list[str]]]:
     for row, cells in zip(rows[depth:], grid[depth:], strict=True):
         spans_table = len(row) == 1 and len(set(cells)) == 1
         body.append(cells[:1] if spans_table else cells)
+    # A column of icons has no text.
+    unused = {column for column in range(width) if not any(any(row[column : column + 1]) for row in grid)}
+    header, *body = (
+        [cell for column, cell in enumerate(row) if column not in unused] for row in (header, *body)
+    )
     return header, body
 
 

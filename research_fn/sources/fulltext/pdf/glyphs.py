@@ -84,7 +84,10 @@ def _glyphs(text: Any) -> list[Glyph]:
             (-box.right, -box.left),
             (-box.top, -box.bottom),
         )
-        by_direction[style.turns].append(Glyph(character, *extents[style.turns], *style[1:], spaced))
+        left, right = extents[style.turns]
+        by_direction[style.turns].append(
+            Glyph(character, left, right, style.baseline, style.size, style.bold, spaced)
+        )
         spaced = False
     glyphs: list[Glyph] = max(by_direction.values(), key=len, default=[])
     # A font with no map to Unicode yields control codes and symbols.

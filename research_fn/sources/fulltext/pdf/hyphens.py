@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterable
+from itertools import pairwise
 
 _WORD = re.compile(r"[^\W_]+(?:-[^\W_]+)*")
 _BROKEN = re.compile(r"((?:[^\W_]+-)*)([^\W_]+)-$")
@@ -24,7 +25,7 @@ class Vocabulary:
             words = _WORD.findall(line.lower())
             for word in words[broken : len(words) - line.endswith("-")]:
                 parts = word.split("-")
-                self._counts.update([*parts, *map("-".join, zip(parts, parts[1:], strict=False))])
+                self._counts.update([*parts, *map("-".join, pairwise(parts))])
             broken = line.endswith("-")
 
     def join(self, lines: Iterable[str]) -> str:

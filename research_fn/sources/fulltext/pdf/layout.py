@@ -5,6 +5,7 @@ from collections import Counter
 from itertools import pairwise
 
 from research_fn.sources.fulltext.pdf.lines import Line
+from research_fn.sources.fulltext.pdf.paragraphs import Typography
 
 ARXIV_STAMP = re.compile(r"arXiv:(\S+?)v\d+\s+(?:\[([\w.-]+)\]\s+)?\d{1,2} [A-Z][a-z]{2} \d{4}")
 _PAGE_NUMBER = re.compile(
@@ -16,10 +17,12 @@ def reading_order(pages: list[list[Line]]) -> list[Line]:
     edges = [_edges(page) for page in pages]
     repeats = Counter(mark for edge in edges for mark in {_mark(line) for line in edge})
     often = 2 if len(pages) <= 5 else 3  # left and right pages may have different heads
+    body = Typography.of([line for page in pages for line in page])
     ordered = []
     for page, edge in zip(pages, edges, strict=True):
         frame = {line for line in edge if _PAGE_NUMBER.fullmatch(line.text) or repeats[_mark(line)] >= often}
-        ordered += _by_column([line for line in page if not (line in frame or ARXIV_STAMP.match(line.text))])
+        lines = [line for line in page if line not in frame and not ARXIV_STAMP.match(line.text)]
+        ordered += _by_column(lines, body)
     return ordered
 
 
@@ -47,9 +50,9 @@ def _is_content(line: Line, page: list[Line]) -> bool:
     return largest and (line.bold or line.text.endswith(".")) and not line.text.isdigit()
 
 
-def _by_column(page: list[Line]) -> list[Line]:
+def _by_column(page: list[Line], body: Typography) -> list[Line]:
     """Typesetters draw text in reading order, which is kept unless it jumps back from right to left."""
-    prose = [line for line in page if line.is_prose]
+    prose = [line for line in page if line.is_prose and body.fits(line)]
     if not prose:
         return page
     middle = (min(line.left for line in prose) + max(line.right for line in prose)) / 2

@@ -8,13 +8,8 @@ from itertools import pairwise
 from typing import NamedTuple
 
 # TeX draws an accent as a glyph of its own, above its letter.
-_ACCENTS = dict(
-    zip(
-        "´`¨ˆ˜ˇ˘˙˚˝¯¸",
-        "\u0301\u0300\u0308\u0302\u0303\u030c\u0306\u0307\u030a\u030b\u0304\u0327",
-        strict=True,
-    )
-)
+_ACCENTS = {accent: unicodedata.normalize("NFKD", accent)[-1] for accent in "´¨˜˘˙˚˝¯¸"}
+_ACCENTS |= {"`": "\u0300", "ˆ": "\u0302", "ˇ": "\u030c"}
 _LIGATURES = {code: unicodedata.normalize("NFKC", chr(code)) for code in range(0xFB00, 0xFB07)}
 
 
@@ -92,9 +87,12 @@ def _line(row: list[Glyph], page: int) -> Line:
     size, baseline = Counter((glyph.size, glyph.baseline) for glyph in row).most_common(1)[0][0]
     text = _spell(row, size, baseline)
     letters = [glyph.bold for glyph in row if glyph.text.isalpha()]
-    cells = len(_gaps(row, 0.95)) + 1
+    gaps = len(_gaps(row, 0.7))
     numbers = len(re.findall(r"(?<!\S)[-+−]?[\d.,]*\d%?(?!\S)", text))
-    tabular = len(_gaps(row, 1.6)) >= 2 or (cells >= 2 and numbers >= 2 and 3 * numbers >= len(text.split()))
+    numeric = gaps >= 1 and gaps + numbers >= 4 and 3 * numbers >= len(text.split())
+    wide = _gaps(row, 1.6)
+    ends_in_value = bool(wide) and all(glyph.text in "0123456789.,%−-e" for glyph in row[wide[-1] :])
+    tabular = numeric or ends_in_value or len(wide) >= 2
     left, right = min(glyph.left for glyph in row), max(glyph.right for glyph in row)
     return Line(text, page, left, right, baseline, size, sum(letters) > 0.8 * len(letters), tabular)
 
@@ -105,7 +103,9 @@ def _accented(row: list[Glyph]) -> list[Glyph]:
         middle = (accent.left + accent.right) / 2
         for index, glyph in enumerate(row):
             if glyph.text.isalpha() and glyph.text not in _ACCENTS and glyph.left < middle < glyph.right:
-                row[index] = glyph._replace(text=glyph.text.replace("ı", "i") + _ACCENTS[accent.text])
+                letter = glyph.text.replace("ı", "i") + _ACCENTS[accent.text]
+                spaced = glyph.left - row[index - 1].right > 0.12 * glyph.size
+                row[index] = glyph._replace(text=letter, spaced=spaced)
                 row.remove(accent)
                 break
     return row
@@ -121,14 +121,13 @@ def _spell(row: list[Glyph], size: float, baseline: float) -> str:
     numerator = False
     for before, glyph in pairwise(row):
         gap = (glyph.left - before.right) / size
-        joint = (
-            " "
-            if gap > 0.3 or (glyph.spaced and (gap > 0.1 or glyph.size == before.size and gap > -0.01))
-            else ""
-        )
+        # PDFium guesses at spaces around scripts, so there they count only with a gap.
+        spaced = glyph.spaced and (gap > 0.1 or glyph.size == before.size)
+        joint = " " if spaced or gap > 0.3 or gap < -1.5 else ""
         if raised(glyph) and not raised(before):
             numerator = bool(joint)
-            if not joint and (before.text.isdigit() or glyph.text in "0123456789−-"):
+            attached = not joint or before.text == "."
+            if attached and (before.text.isdigit() or glyph.text in "0123456789−-"):
                 joint = "^"
         elif raised(before) and not raised(glyph):
             if numerator and gap < -0.2 and glyph.size == before.size:

@@ -6,9 +6,10 @@ from itertools import groupby, pairwise
 
 from research_fn.records.paper import ABSTRACT
 from research_fn.sources.fulltext.blocks import REFERENCES, Block, section_name
+from research_fn.sources.fulltext.pdf.floats import separate
 from research_fn.sources.fulltext.pdf.hyphens import Vocabulary
 from research_fn.sources.fulltext.pdf.lines import Line
-from research_fn.sources.fulltext.pdf.paragraphs import Paragraph, is_stopped, paragraphs
+from research_fn.sources.fulltext.pdf.paragraphs import Paragraph, Typography, is_stopped, paragraphs
 
 _LABEL = re.compile(r"\[\w{1,8}\+?\d*\]|\d{1,3}\. ")
 _YEAR = re.compile(r"\b(?:19|20)\d\d[a-z]?\b")
@@ -21,21 +22,17 @@ class Outline:
         self.bibliography: list[str] = []
         self.vocabulary = Vocabulary(line.text for line in lines)
         self.title_lines = _title_lines(lines)
-        found = list(paragraphs([line for line in lines if line not in self.title_lines]))
+        found = paragraphs([line for line in lines if line not in self.title_lines])
         for section, members in self._sections(found[self._front_matter(found) :]):
             if REFERENCES.fullmatch(section or ""):
                 section, members = None, self._take_references(members)
             for page, on_page in groupby(members, key=lambda paragraph: paragraph.lines[0].page):
-                self.blocks += self._blocks(list(on_page), section, page)
+                running, apart = separate(list(on_page))
+                self.blocks += [Block(self._text(lines), section, page) for lines in running]
+                self.blocks += [Block(self._text(lines), section, page, apart=True) for lines in apart]
 
     def _text(self, lines: list[Line]) -> str:
         return self.vocabulary.join(line.text for line in lines)
-
-    def _is_prose(self, paragraph: Paragraph) -> bool:
-        text = self._text(paragraph.lines)
-        words = text.split()
-        flowing = sum(not word[0].isupper() for word in words) > len(words) / 2
-        return flowing and "@" not in text and (is_stopped(text) or len(text) > 300)
 
     def _front_matter(self, found: list[Paragraph]) -> int:
         """How many paragraphs name the authors and their institutions."""
@@ -43,7 +40,7 @@ class Outline:
         for index, paragraph in enumerate(first):
             if paragraph.role == "heading" and section_name(paragraph.lines[0].text) == ABSTRACT:
                 return index
-        start = next((index for index, paragraph in enumerate(first) if self._is_prose(paragraph)), 0)
+        start = next((index for index, paragraph in enumerate(first) if paragraph.is_prose), 0)
         return start - 1 if start and first[start - 1].role == "heading" else start
 
     def _sections(self, found: list[Paragraph]) -> Iterator[tuple[str | None, list[Paragraph]]]:
@@ -61,10 +58,11 @@ class Outline:
         yield section, members
 
     def _take_references(self, members: list[Paragraph]) -> list[Paragraph]:
-        """Fill the bibliography. Returns what only shares its pages: floats, or an appendix with no heading."""
-        dated = [i for i, member in enumerate(members) if _YEAR.search(self._text(member.lines))]
-        end = dated[-1] + 1 if dated else len(members)
-        while end < len(members) and not is_stopped(members[end - 1].lines[-1].text):
+        """Fill the bibliography, and return what only shares its pages: floats, or an appendix."""
+        limit = next((i for i, member in enumerate(members) if _opens_appendix(member)), len(members))
+        dated = [i for i, member in enumerate(members[:limit]) if _YEAR.search(self._text(member.lines))]
+        end = dated[-1] + 1 if dated else limit
+        while end < limit and not is_stopped(members[end - 1].lines[-1].text):
             end += 1
         listed, others = [], []
         for member in members[:end]:
@@ -77,58 +75,18 @@ class Outline:
         self.bibliography += map(self._text, _entries(listed))
         return others + members[end:]
 
-    def _blocks(self, members: list[Paragraph], section: str | None, page: int) -> Iterator[Block]:
-        """A page's running text, mended where a float or a column's end broke it, and then the rest."""
-        running: list[list[Line]] = []
-        apart: list[list[Line]] = []
-        loose: list[Paragraph] = []  # table rows, footnotes or a figure's labels: what follows tells which
-        for member in members:
-            if member.role == "aside":
-                loose.append(member)
-                continue
-            if member.role == "caption" and member.lines[0].text.lower().startswith("fig"):
-                apart += [aside.lines for aside in loose if self._is_prose(aside)] + [member.lines]
-            else:
-                rows = [line for aside in loose for line in aside.lines]
-                if member.role == "caption":
-                    apart.append(rows + member.lines)
-                else:
-                    _attach(apart, rows)
-                    if running and not is_stopped(running[-1][-1].text):
-                        running[-1] += member.lines
-                    else:
-                        running.append([*member.lines])
-            loose = []
-        _attach(apart, [line for aside in loose for line in aside.lines])
-        yield from (Block(self._text(lines), section, page) for lines in running)
-        yield from (Block(self._text(lines), section, page, apart=True) for lines in apart)
-
-
-def _attach(apart: list[list[Line]], rows: list[Line]) -> None:
-    """Rows join a table's caption just above them, and otherwise stand alone."""
-    above = apart[-1] if apart else []
-    if (
-        rows
-        and above
-        and above[0].text.lower().startswith("table")
-        and 0 < above[-1].baseline - rows[0].baseline < 40
-    ):
-        apart[-1] = above + rows
-    elif any(re.search(r"[^\W\d_]{3}", row.text) for row in rows):
-        apart.append(rows)
-
 
 def _title_lines(lines: list[Line]) -> list[Line]:
-    """The first run of the first page's largest type, if that stands out from the text."""
-    first = [line for line in lines if line.page == 1 and sum(map(str.isalpha, line.text)) > 3]
-    largest = max((line.size for line in first[:30]), default=0)
-    runs = (
-        list(run) for is_large, run in groupby(first, key=lambda line: line.size > 0.95 * largest) if is_large
-    )
-    title = next(runs, [])
-    stands_out = sum(line.size < 0.9 * largest for line in lines) >= len(lines) / 2 - len(title) / 2
-    is_heading = title and re.match(r"1\.? |abstract$|introduction$", title[0].text, re.IGNORECASE)
-    return title if stands_out and len(title) <= 5 and not is_heading else []
+    """The first page's largest type, unless a longer run of large type comes before it."""
+    first = [line for line in lines if line.page == 1 and sum(map(str.isalpha, line.text)) > 3][:30]
+    runs = [list(run) for _, run in groupby(first, key=lambda line: line.size)]
+    title = max(runs, key=lambda run: run[0].size, default=[])
+    if not title or (size := Typography.of(lines).size) * 1.1 > title[0].size:
+        return []
+    earlier = [run for run in runs[: runs.index(title) + 1] if run[0].size >= min(1.25 * size, title[0].size)]
+    title = max(earlier, key=lambda run: (min(4, len(run[0].text.split())), run[0].size))
+    is_heading = re.match(r"1\.? |abstract$|introduction$", title[0].text, re.IGNORECASE)
+    return [] if is_heading or len(title) > 5 else title
 
 
 def _extends_abstract(members: list[Paragraph], paragraph: Paragraph) -> bool:
@@ -138,6 +96,12 @@ def _extends_abstract(members: list[Paragraph], paragraph: Paragraph) -> bool:
     return (
         alike and length < _LONGEST_ABSTRACT and not line.text.lower().startswith(("keywords", "index terms"))
     )
+
+
+def _opens_appendix(paragraph: Paragraph) -> bool:
+    """A bold line among references is a heading, even with no number and in the text's size."""
+    first = paragraph.lines[0]
+    return paragraph.role == "text" and first.bold and not re.search(r"[,.(]", first.text)
 
 
 def _entries(lines: list[Line]) -> list[list[Line]]:

@@ -2,7 +2,6 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator
 from itertools import pairwise
 from typing import Literal, NamedTuple
 
@@ -19,12 +18,20 @@ _NAMED = re.compile(
     re.IGNORECASE,
 )
 _RUN_IN_ABSTRACT = re.compile(r"(Abstract|ABSTRACT) ?[.:—–] ?(\S.*)")
+_FRONT_PAGES = 3
 _STOPPED = re.compile(r"[.!?:。][”’\")\]]?(?:\^?\d{1,2})?$")
 
 
 class Paragraph(NamedTuple):
     role: Role
     lines: list[Line]
+
+    @property
+    def is_prose(self) -> bool:
+        text = " ".join(line.text for line in self.lines)
+        words = text.split()
+        flowing = sum(word[0].islower() for word in words) >= len(words) / 2
+        return flowing and "@" not in text and (is_stopped(text) or len(words) >= 10)
 
 
 class Typography(NamedTuple):
@@ -38,38 +45,51 @@ class Typography(NamedTuple):
         sizes: Counter[float] = Counter()
         for line in lines:
             sizes[line.size] += len(line.text)
-        # A long appendix or reference list in small type must not outvote the text.
-        common = [size for size, count in sizes.items() if count >= 0.5 * max(sizes.values())]
-        bold = {size for size in common if all(line.bold for line in lines if line.size == size)}
-        size = max(set(common) - bold or common, default=10)
+        if not sizes:
+            return cls(10, 1.2)
+        # A long appendix or reference list in slightly smaller type must not outvote the text.
+        [(commonest, most)] = sizes.most_common(1)
+        plain = {line.size for line in lines if not line.bold and line.size <= 1.3 * commonest}
+        size = max((size for size in plain if sizes[size] >= most / 2), default=commonest)
         drops = [
             round((a.baseline - b.baseline) / size, 1) for a, b in pairwise(lines) if a.size == b.size == size
         ]
         usual = Counter(drop for drop in drops if 0.9 < drop < 3).most_common(1)
         return cls(size, usual[0][0] if usual else 1.2)
 
+    def fits(self, line: Line) -> bool:
+        return abs(line.size - self.size) <= 0.06 * self.size
+
 
 def is_stopped(text: str) -> bool:
     return bool(_STOPPED.search(text[-8:]))
 
 
-def paragraphs(lines: list[Line]) -> Iterator[Paragraph]:
+def paragraphs(lines: list[Line]) -> list[Paragraph]:
     body = Typography.of(lines)
-    current = None
+    found: list[Paragraph] = []
     for line in lines:
-        if run_in := _RUN_IN_ABSTRACT.fullmatch(line.text):
-            if current:
-                yield current
-            yield Paragraph("heading", [line._replace(text=run_in[1])])
-            current = Paragraph("text", [line._replace(text=run_in[2])])
-        elif current and _continues(current, line, body):
-            current.lines.append(line)
+        if line.page <= _FRONT_PAGES and (run_in := _RUN_IN_ABSTRACT.fullmatch(line.text)):
+            found.append(Paragraph("heading", [line._replace(text=run_in[1])]))
+            found.append(Paragraph("text", [line._replace(text=run_in[2])]))
+        elif found and _continues(found[-1], line, body):
+            found[-1].lines.append(line)
         else:
-            if current:
-                yield current
-            current = Paragraph(_role(line, body), [line])
-    if current:
-        yield current
+            found.append(Paragraph(_role(line, body), [line]))
+    for index in reversed(range(len(found) - 1)):
+        if _heads_table(found[index], found[index + 1]):
+            found[index] = Paragraph("aside", [line._replace(tabular=True) for line in found[index].lines])
+    return found
+
+
+def _heads_table(paragraph: Paragraph, following: Paragraph) -> bool:
+    """Whether this is a table's header or a row's label, with too few gaps to show it."""
+    last, row = paragraph.lines[-1], following.lines[0]
+    near = row.page == last.page and abs(last.baseline - row.baseline) < 3 * row.size
+    words = " ".join(line.text for line in paragraph.lines).split()
+    labels = 2 * sum(word.isalpha() and word.islower() for word in words) < len(words)
+    table = row.tabular or (following.role == "caption" and row.text.lower().startswith("table"))
+    return paragraph.role == "text" and table and near and labels and not is_stopped(last.text)
 
 
 def _role(line: Line, body: Typography) -> Role:
@@ -78,7 +98,7 @@ def _role(line: Line, body: Typography) -> Role:
         return "caption"
     if _is_heading(line, body):
         return "heading"
-    return "aside" if line.tabular or abs(line.size - body.size) > 0.06 * body.size else "text"
+    return "aside" if line.tabular or not body.fits(line) else "text"
 
 
 def _is_heading(line: Line, body: Typography) -> bool:
