@@ -35,7 +35,7 @@ class Pace:
     @asynccontextmanager
     async def turn(self, patience: float) -> AsyncIterator[None]:
         async with AsyncExitStack() as held:
-            # Waiting at a door first stops a busy process from taking the lock back before others see it free.
+            # The door stops a busy process from taking the lock back before the others see it free.
             async with locked(self._path.with_suffix(".door"), _LONGEST_TURN):
                 await held.enter_async_context(locked(self._path.with_suffix(".lock"), _LONGEST_TURN))
             self._load()

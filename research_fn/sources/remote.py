@@ -186,7 +186,11 @@ class Remote:
         pace = Pace(
             settings.home / "pace", hashlib.sha256(quota.encode()).hexdigest()[:12], interval, self._board
         )
-        usual = {"timeout": settings.source_timeout, "patience": 30, "backoff": settings.retry_seconds}
+        usual: dict[str, Any] = {
+            "timeout": settings.source_timeout,
+            "patience": 30,
+            "backoff": settings.retry_seconds,
+        }
         return Service(name, self._client, pace, **usual | terms)
 
 

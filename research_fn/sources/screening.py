@@ -8,40 +8,40 @@ from research_fn.records.paper import Paper
 MOST_AUTHORS = 50
 LONGEST_ABSTRACT = 5000
 
-_WORK = r"(?:paper|article|manuscript|submission|preprint|work|draft|version|note|report|study|entry)"
-_GONE = r"(?:withdrawn|retracted)"
-_TITLE = re.compile(
-    rf"^\W*{_GONE}(?: {_WORK})?\s*(?:[:\])]|[-–—] |\W*$)|[\[(]{_GONE}[\])]\W*$", re.IGNORECASE
-)
+_WORK = r"(?:paper|article|manuscript|submission|preprint|work|draft|version|note|report|entry)"
+# A paper that was withdrawn from a conference still stands on arXiv.
+_GONE = r"(?:withdrawn(?! from (?!arxiv|the arxiv|public))|retracted|removed by arxiv)"
+_TITLE = re.compile(rf"^\W*{_GONE}(?: {_WORK})?\s*(?:[:\])]|[-–—] |\W*$)|[\[(]{_GONE}[\])]\W*$", re.I)
 _NOTICE = re.compile(
-    rf"\b(?:this|the|our) (?:current |present )?{_WORK} (?:(?:has|have|had|is|was|been|being|be|now|hereby|will"
-    rf"|temporarily|\w+ly) )*{_GONE}"
+    rf"(?<!version of )\b(?:this|the|our) (?:current |present )?{_WORK} "
+    rf"(?:(?:has|have|had|is|was|been|being|be|now|hereby|will|\w+ly) )*{_GONE}"
     rf"|\b(?:we|I|authors?) (?:(?:have|has|are|am|hereby|decided?|would|like|wish|want|need|must|to|\w+ly) )*"
     rf"(?:withdraw|retract)(?:s|n|ed|ing)? (?:this|the|our|my) (?:current |present )?{_WORK}\b"
     rf"|^\W*(?:{_WORK} )?{_GONE}\s*(?:[.:;,!\])]|$|by (?:the )?(?:author|arxiv)|due to|because)",
-    re.IGNORECASE,
+    re.I,
 )
-# A comment speaks of the submission itself, so less is enough there.
-_COMMENT = re.compile(
-    rf"(?:^|[.;:,] )\W*(?:{_WORK} )?{_GONE}\b|\b(?:been|is|being) {_GONE}\b|\b(?:withdraw|retract)(?:ing)? it\b"
-    rf"|\bwithdrawal of (?:this|the|our) {_WORK}\b",
-    re.IGNORECASE,
+# A comment speaks of the submission itself, so a hint is enough there, unless it is about something else.
+_HINT = re.compile(
+    rf"(?:^|[:,] )\W*(?:{_WORK} )?{_GONE}\b|\b(?:been|is|being) {_GONE}\b"
+    rf"|\b(?:withdraw|retract)(?:ing)? it\b|\bwithdrawal of (?:this|the|our) {_WORK}\b",
+    re.I,
 )
-_ELSEWHERE = re.compile(
-    rf"{_GONE} from (?!arxiv)|\b(?:supersedes|replaces|previous|previously|earlier|formerly|v\d+)\b[^.;]*{_GONE}"
-    rf"|\b(?:theorem|lemma|section|claim|conjecture|appendix)\b[^.;,]{{0,25}}{_GONE}",
-    re.IGNORECASE,
+_SOMETHING_ELSE = re.compile(
+    rf"\b(?:supersedes|replaces|previous|previously|earlier|formerly)\b.*{_GONE}"
+    rf"|\b(?:theorem|lemma|section|claim|conjecture|appendix)\b[^,]{{0,25}}{_GONE}",
+    re.I,
 )
 
 
 def screened(paper: Paper, comment: str = "") -> Paper:
     """Small enough to store, and flagged if it says that it was withdrawn, for which arXiv has no field."""
-    remarks = [part for part in re.split(r"(?<=[.;]) ", one_line(comment)) if not _ELSEWHERE.search(part)]
+    remarks = re.split(r"(?<=[.;]) ", one_line(comment))
     withdrawn = (
         paper.withdrawn
         or _TITLE.search(paper.title)
         or _announces(paper.abstract)
-        or any(_NOTICE.search(remark) or _COMMENT.search(remark) for remark in remarks)
+        or any(_NOTICE.search(remark) for remark in remarks)
+        or any(_HINT.search(remark) and not _SOMETHING_ELSE.search(remark) for remark in remarks)
     )
     return paper.but(
         withdrawn=bool(withdrawn),
@@ -51,9 +51,11 @@ def screened(paper: Paper, comment: str = "") -> Paper:
 
 
 def _announces(abstract: str) -> bool:
-    # The first test is a shortcut: almost no abstract holds either word.
+    # The first test is a shortcut: almost no abstract holds these words.
     lower = abstract.lower()
-    return ("withdraw" in lower or "retract" in lower) and bool(_NOTICE.search(one_line(abstract)))
+    return any(word in lower for word in ("withdraw", "retract", "removed by")) and bool(
+        _NOTICE.search(one_line(abstract))
+    )
 
 
 def one_line(text: str | None) -> str:

@@ -44,7 +44,7 @@ class Sources:
     async def search(self, query: str, scope: Scope, limit: int = 8) -> Found:
         query = one_line(query)
         if (arxiv_id(query) or doi(query)) and (named := await self.lookup([query], scope)).papers:
-            return named
+            return _as_search(query, named, scope)
 
         async def remotely() -> list[Found]:
             return await (await self._remote()).search(query, scope, limit) if scope.sources else []
@@ -247,11 +247,15 @@ class Sources:
             return Found(coverage=Coverage(problems=text.problems, notes=[note]))
         ids = [name for name in arxiv_ids_in("\n".join(text.bibliography)) if name != text.paper.id]
         found = await self.lookup(ids[:MOST_REFERENCES], scope)
-        if not found.coverage.problems:
-            source = "arxiv" if "arxiv" in scope.sources else (*scope.sources, "library")[0]
-            search = Search(source=source, query=f"references of {text.paper.id}", hits=len(found.papers))
-            found = found.but(coverage=found.coverage + Coverage(searches=[search]))
-        return found.but(passages=[])
+        return _as_search(f"references of {text.paper.id}", found, scope).but(passages=[])
+
+
+def _as_search(query: str, lookup: Found, scope: Scope) -> Found:
+    """List a look-up among the searches, if it was answered."""
+    if lookup.coverage.problems:
+        return lookup
+    search = Search(source=min(scope.sources, default="library"), query=query, hits=len(lookup.papers))
+    return lookup.but(coverage=lookup.coverage + Coverage(searches=[search]))
 
 
 def _canonical(name: str) -> str:
