@@ -3,6 +3,7 @@
 import asyncio
 import json
 from collections.abc import Awaitable, Callable
+from functools import cache
 from typing import Any
 
 import httpx2
@@ -14,6 +15,7 @@ from research_fn.llm.faults import Fault, read_fault
 from research_fn.settings import Settings
 
 CONNECT_SECONDS = 5
+_certificates = cache(httpx2.create_ssl_context)  # loading them is most of a client's cost
 
 
 class _SignInFailed(openai.OpenAIError):
@@ -35,7 +37,7 @@ class Connection:
             default_headers=endpoint.headers | azure,
             max_retries=0,  # the SDK would retry a spent quota, and its retries would escape the budget
             timeout=httpx2.Timeout(None, connect=CONNECT_SECONDS),
-            http_client=openai.DefaultAsyncHttpxClient(follow_redirects=False),
+            http_client=openai.DefaultAsyncHttpxClient(verify=_certificates(), follow_redirects=False),
         )
 
     async def send(self, body: dict[str, Any], seconds: float) -> dict[str, Any] | Fault:

@@ -93,8 +93,7 @@ class Exchange:
         """Send a prompt, rewording it for as long as the refusals teach something."""
         name, size = self.model.name, estimate_tokens(prompt)
         while True:
-            cap = min(prompt.max_output_tokens, affordable_output(self.model, self._left, size))
-            if cap < min(prompt.max_output_tokens, LEAST_OUTPUT):
+            if not (cap := self._cap(prompt)):
                 raise _Ended("unaffordable", "The budget left does not cover another model call.")
             async with self.channel.slots:
                 if self.before:
@@ -139,7 +138,7 @@ class Exchange:
             self._strain += STRAIN[fault.cause]
             if self._strain >= PATIENCE and self._probed:
                 self._give_up_unless_too_long(fault)
-            elif self._strain >= PATIENCE:
+            elif self._strain >= PATIENCE or not self._cap(self.prompt):
                 await self._probe_once()  # then one more try, since an outage may just have ended
                 self._retries = 0
             await self._wait(fault)
@@ -198,6 +197,13 @@ class Exchange:
         self.prompt = smaller
         self.notes.append(f"A prompt was shrunk to fit {limit}, so the model saw only part of the evidence.")
         return True
+
+    def _cap(self, prompt: Prompt) -> int:
+        """The output cap at which the worst case fits what is left, or 0 if that is too little."""
+        cap = min(
+            prompt.max_output_tokens, affordable_output(self.model, self._left, estimate_tokens(prompt))
+        )
+        return cap if cap >= min(prompt.max_output_tokens, LEAST_OUTPUT) else 0
 
     @property
     def _left(self) -> Budget:

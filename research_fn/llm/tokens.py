@@ -20,7 +20,7 @@ def _kind(byte: int) -> str:
 _KINDS = "".join(map(_kind, range(256))).encode()
 # Many tokenizers give each digit a token, fall back to bytes for rare scripts, and split
 # hexadecimal keys wherever a letter follows a digit.
-_WEIGHTS = {b"a": 0.28, b" ": 0.28, b"A": 0.6, b"0": 1, b".": 1, b"u": 0.9, b"0a": 1, b" 0": 0.8, b"aA": 0.6}
+_WEIGHTS = {b"a": 0.28, b" ": 0.28, b"A": 0.6, b"0": 1, b".": 1, b"u": 1, b"0a": 1, b" 0": 0.8, b"aA": 0.6}
 
 
 def text_tokens(text: str) -> int:

@@ -70,7 +70,7 @@ async def test_missing_usage_is_estimated(server, ask):
 async def test_a_timed_out_attempt_counts_at_its_worst_case(server, models_with):
     server.delay = 5
     models = models_with(openai_base_url=server.base_url, model_timeout=0.05)
-    allowance = Budget(tokens=4300, usd=1)
+    allowance = Budget(tokens=4250, usd=1)
     reply = await models.complete(MODEL, asking(), allowance)
     assert (reply.outcome, reply.usage.output_tokens, reply.usage.estimated) == ("unaffordable", 4096, True)
     assert allowance.covers(reply.usage.amount)

@@ -6,6 +6,7 @@ import time
 
 import pytest
 
+from research_fn.records.budget import Budget
 from research_fn.records.model import Prompt
 from tests.fakes.http import Response
 from tests.fakes.model import refusal
@@ -66,11 +67,12 @@ async def test_a_closed_port_blocks(models_with):
     assert "127.0.0.1:9 is unavailable" in reply.problem
 
 
-async def test_an_endpoint_that_stalls_blocks(server, models_with):
+@pytest.mark.parametrize(("allowance", "attempts"), [(PLENTY, 3), (Budget(tokens=4500, usd=1), 2)])
+async def test_an_endpoint_that_stalls_blocks(allowance, attempts, server, models_with):
     server.delay = 5
     models = models_with(openai_base_url=server.base_url, model_timeout=0.05)
-    reply = await models.complete(MODEL, asking(), PLENTY)
-    assert (reply.outcome, reply.usage.model_calls) == ("blocked", 3)
+    reply = await models.complete(MODEL, asking(), allowance)
+    assert (reply.outcome, reply.usage.model_calls) == ("blocked", attempts)
 
 
 @pytest.mark.parametrize("status", [400, 500])
