@@ -4,12 +4,13 @@ import re
 import unicodedata
 
 from research_fn.evidence.numbers import missing_numbers
-from research_fn.evidence.rank import stem
+from research_fn.evidence.rank import bm25, stem
 from research_fn.evidence.sentences import sentence_spans, sentences
 from research_fn.evidence.words import words
-from research_fn.records.paper import Paper, Passage
+from research_fn.records.paper import ABSTRACT, Paper, Passage
 from research_fn.records.run import Evidence, Verdict
 
+CANDIDATES = 10  # almost any small number is somewhere in a paper, so only close passages count
 SHORTEST_FRAGMENT = 5  # tokens
 # A fragment that leaves one of these behind may say the opposite of its sentence.
 _QUALIFIER = re.compile(
@@ -64,6 +65,21 @@ def closest(text: str, passages: list[Passage]) -> Passage:
     return max(
         passages, key=lambda passage: (verbatim(text, passage.text), len(wanted & terms(passage.text)))
     )
+
+
+def passages_for(text: str, passages: list[Passage]) -> list[Passage]:
+    """The few passages of a whole paper that a sentence which cites it should be held against."""
+    scores = bm25(text, [passage.text for passage in passages])
+    ranked = [passages[i] for i in sorted(range(len(passages)), key=lambda i: -scores[i])][:CANDIDATES]
+    if exact := [passage for passage in ranked if verbatim(text, passage.text)]:
+        return exact[:1]
+    abstract = [passage for passage in passages if passage.section == ABSTRACT][:1]
+    chosen = list(dict.fromkeys(ranked[:2] + abstract))
+    for passage in ranked[2:]:
+        given = [found.text for found in chosen]
+        if missing_numbers(text, [*given, passage.text]) != missing_numbers(text, given):
+            chosen.append(passage)
+    return chosen
 
 
 def evidence(text: str, passage: Passage) -> Evidence:

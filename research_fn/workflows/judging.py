@@ -71,6 +71,7 @@ class Panel:
                     allowance=share,
                     until=self.until,
                     label=f"{doing} {count} claim{'s' if count > 1 else ''}",
+                    for_writer=prompt is rewrite_prompt,
                 )
                 for (count, asked), share in zip(wave, shares, strict=True)
             ]
