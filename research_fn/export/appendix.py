@@ -29,9 +29,8 @@ def verdict(claim: Claim) -> str:
 
 
 def place(evidence: Evidence) -> str:
-    return ", ".join(
-        filter(None, [one_line(evidence.section or ""), evidence.page and f"page {evidence.page}"])
-    )
+    page = f"page {evidence.page}" if evidence.page else ""
+    return ", ".join(filter(None, [one_line(evidence.section or ""), page]))
 
 
 def reference(run: Run, evidence: Evidence) -> tuple[int | None, Paper]:
@@ -44,9 +43,7 @@ def reference(run: Run, evidence: Evidence) -> tuple[int | None, Paper]:
 
 def describe(number: int | None, paper: Paper) -> list[Span]:
     names = " and ".join(paper.authors) if len(paper.authors) < 3 else f"{paper.authors[0]} et al."
-    lead = one_line(
-        " ".join(filter(None, [number and f"[{number}]", names, paper.year and f"({paper.year})"]))
-    )
+    lead = one_line(f"{f'[{number}]' if number else ''} {names} {f'({paper.year})' if paper.year else ''}")
     spans = [Span(f"{lead} ")] if lead else []
     spans.append(Span(one_line(paper.title), italic=True, url=web_address(paper.url)))
     return [*spans, Span(" "), Span("withdrawn", "verdict", tone="bad")] if paper.withdrawn else spans

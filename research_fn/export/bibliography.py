@@ -77,6 +77,12 @@ def _bibtex_name(name: str) -> str:
     return f"{{{family}}}" if _GROUP.search(family) or " " in family else family
 
 
+def _ris_name(name: str) -> str:
+    """A closing comma tells reference managers not to split an organisation's name."""
+    family, given, suffix = _name_parts(name)
+    return ", ".join(filter(None, [family, given, suffix])) + ("," if " " in family and not given else "")
+
+
 def _title(title: str) -> str:
     """Braces keep styles from lowering the case of acronyms such as BERT."""
     parts = re.split(r"(\b[^\W_]+[A-Z][^\W_]*)", one_line(title))
@@ -123,7 +129,7 @@ def _record(paper: Paper, key: str) -> str:
         ("TY", "JOUR" if paper.venue else "GEN"),
         ("ID", key),
         ("TI", paper.title),
-        *(("AU", ", ".join(filter(None, _name_parts(name)))) for name in paper.authors),
+        *(("AU", _ris_name(name)) for name in paper.authors),
         ("PY", paper.year),
         ("T2", paper.venue),
         ("AB", paper.abstract),

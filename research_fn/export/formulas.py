@@ -25,6 +25,7 @@ _ARITY = {
     "munderover": 3,
 }
 _CONTAINERS = {"mrow", "msqrt", "mtable", "mtr", "mtd", "mphantom"}
+_BRACKETS = set("()[]{}|‖")
 _ATTRIBUTES = {"accent", "fence", "form", "linethickness", "mathvariant", "stretchy", "width"}
 _HARMLESS = re.compile(r"[a-z-]+|[0-2](\.\d+)?(em)?")
 # The converter expands macros, without bound.
@@ -44,6 +45,7 @@ def formula(tex: str) -> Node | None:
     """None if it cannot be typeset faithfully; callers then show the TeX."""
     if len(tex) > LONGEST or _MACRO.search(tex):
         return None
+    tex = re.sub(r"\\\\\[[\d.]+[a-z]{2}\]", r"\\\\ ", tex)  # it would print the gap between rows as text
     try:
         return _node(convert_to_element(tex, display="inline"), 0)
     except Exception:  # the converter's errors share no base class
@@ -56,28 +58,39 @@ def _node(element: Element, depth: int) -> Node:
     if depth > _DEEPEST or re.match(r"\\[A-Za-z]", text):
         raise ValueError("too deep, or an unknown command")
     children = [_node(child, depth + 1) for child in element]
-    tag = element.tag if element.tag in _TOKENS | _CONTAINERS | _ARITY.keys() else "mrow"
+    attributes = {k: v for k, v in element.attrib.items() if k in _ATTRIBUTES and _HARMLESS.fullmatch(v)}
+    if element.tag in _TOKENS and not children:
+        return _token(element.tag, text, attributes, sized="minsize" in element.attrib)
+    tag = element.tag if element.tag in _CONTAINERS | _ARITY.keys() else "mrow"
     if len(children) != _ARITY.get(tag, len(children)) or element.tag == "menclose":
         raise ValueError("an argument is missing, or a stroke would be lost")
-    if tag in _TOKENS and children:
-        tag = "mrow"
-    attributes = {k: v for k, v in element.attrib.items() if k in _ATTRIBUTES and _HARMLESS.fullmatch(v)}
-    if tag == "mrow" and len(children) == 1 and children[0].tag != "mo":
+    if tag != "mrow":
+        return Node(tag, "", attributes, children)
+    if len(children) == 1 and children[0].tag != "mo":
         return children[0]
-    if (
-        tag == "mo"
-        and text in "()[]{}|‖"
-        and element.get("stretchy") is None
-        and "minsize" not in element.attrib
-    ):
-        attributes["stretchy"] = "false"
-    if tag == "mrow":
-        _stretch_around_tables(children)
-    return Node(tag, text, attributes, children)
+    return Node(tag, "", attributes, _bracketed(children))
 
 
-def _stretch_around_tables(row: list[Node]) -> None:
-    for index, node in enumerate(row):
-        if node.tag == "mtable":
-            for neighbour in row[max(0, index - 1) : index + 2]:
-                neighbour.attributes.pop("stretchy", None)
+def _token(tag: str, text: str, attributes: dict[str, str], sized: bool) -> Node:
+    if tag == "mi" and text == "~":  # the converter's \sim
+        tag, text = "mo", "∼"
+    if tag == "mi" and len(text) > 1 and "mathvariant" not in attributes:
+        tag = "mo"  # so that "log x" keeps its space
+    if tag == "mo" and text in _BRACKETS and not sized:
+        attributes.setdefault("stretchy", "false")
+    return Node(tag, text, attributes, [])
+
+
+def _bracketed(row: list[Node]) -> list[Node]:
+    """Make a matrix or binomial one group with its brackets, which then grow to its height."""
+    for index in range(1, len(row) - 1):
+        left, inner, right = row[index - 1 : index + 2]
+        stacked = inner.tag == "mtable" or inner.attributes.get("linethickness") == "0"
+        if stacked and left.text in _BRACKETS and right.text in _BRACKETS:
+            left, right = (Node("mo", end.text, {"fence": "true"}, []) for end in (left, right))
+            return [
+                *row[: index - 1],
+                Node("mrow", "", {}, [left, inner, right]),
+                *_bracketed(row[index + 2 :]),
+            ]
+    return row

@@ -2,6 +2,7 @@
 
 import base64
 import hashlib
+import re
 from html import escape
 from importlib.resources import files
 from itertools import groupby
@@ -32,6 +33,8 @@ body {{ margin: 0; }}
 @page {{ margin: 2cm; }}
 @media print {{ :root {{ color-scheme: light; }} }}
 """
+# Browsers break a line after a button, which would strand the full stop.
+_BEFORE_PUNCTUATION = re.compile(r"<button [^>]*>[^<]*</button>[.,;:!?)。]+")
 
 
 def page(run: Run) -> str:
@@ -119,12 +122,10 @@ class _Writer:
         parts = []
         for number, group in groupby(spans, key=lambda span: span.claim):
             stretch = list(group)
-            text = "".join(map(self._span, stretch))
-            if number:
-                if number not in self._claims:  # it has no citation to open it by
-                    text += " " + self._opener(number, "?")
-                text = f'<span class="claim {stretch[0].tone}">{text}</span>'
-            parts.append(text)
+            text = _BEFORE_PUNCTUATION.sub(
+                r'<span class="unbroken">\g<0></span>', "".join(map(self._span, stretch))
+            )
+            parts.append(f'<span class="claim {stretch[0].tone}">{text}</span>' if number else text)
         return "".join(parts)
 
     def _span(self, span: Span) -> str:
@@ -132,7 +133,7 @@ class _Writer:
         match span.kind:
             case "citation" if span.claim:
                 return self._opener(span.claim, text)
-            case "citation":
+            case "citation" if cited(span):
                 self._papers.update(cited(span))
                 return "".join(_button(f"paper-{n}", f"[{n}]", f"reference {n}") for n in cited(span))
             case "verdict":

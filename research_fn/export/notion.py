@@ -81,15 +81,17 @@ class _Publication:
         self._topic = one_line(run.topic[:200])
         self._tag = f"[run {run.id}]"
         self._content = content
+        self._created: list[Json] = []  # a query may not show a new page at once
         self._appended = False
 
     async def write(self, database: str) -> Json:
         source, title = await self._data_source(database)
-        pages = await self._pages(source, title)
+        pages = await self._pages(source, title) or self._created
         if not pages:
             parent = {"type": "data_source_id", "data_source_id": source}
             properties = {title: _title(f"{self._topic} {self._tag}")}
-            pages = [await self._notion.call("POST", "/pages", {"parent": parent, "properties": properties})]
+            page = await self._notion.call("POST", "/pages", {"parent": parent, "properties": properties})
+            pages = self._created = [page]
         page, present = await self._fullest(pages)
         if fingerprint(self._content[-1]) not in map(fingerprint, present):
             self._appended = True
@@ -134,11 +136,8 @@ class _Publication:
     async def _pages(self, source: str, title: str) -> list[Json]:
         rows = await self._notion.rows(source, {"property": title, "title": {"contains": self._tag}})
         # Notion's filter ignores case, and a topic could quote another run's tag.
-        return [
-            row
-            for row in rows
-            if re.findall(r"\[run [^\]]*\]", _words(row["properties"][title]["title"]))[-1:] == [self._tag]
-        ]
+        titles = ((row, _words(row["properties"][title]["title"])) for row in rows)
+        return [row for row, words in titles if words[words.rfind("[run ") :].startswith(self._tag)]
 
     async def _dailies(self, parent: str, day: date) -> list[Json]:
         children = await self._notion.children(parent)

@@ -33,7 +33,7 @@ from research_fn.records.run import Run
 _OPEN, _CLOSE = "\u2e00", "\u2e01"
 _MARK = re.compile(rf"{_OPEN}(\d+){_CLOSE}")
 _LINE_START = re.compile(r"(?:[\s>|]|(?:[-+*]|\d+[.)]|#+)\s)*")
-_CITATION = re.compile(r"\[\d{1,5}(?:, ?\d{1,5})*\]")
+_CITATION = re.compile(r"\[(?:[0-9]{1,5}(?:, ?[0-9]{1,5})*|\?)\]")  # [?] cites a source that was never seen
 _FORMULA = re.compile(r"(?<![\\\d])\$(?=\S)([^$]+)(?<=[^\s\\])\$(?!\d)")
 
 

@@ -52,15 +52,15 @@
   else if tag == "munder" { math.attach(math.limits(parts.at(0)), b: parts.at(1)) }
   else if tag == "munderover" { math.attach(math.limits(parts.at(0)), b: parts.at(1), t: parts.at(2)) }
   else if tag == "mphantom" { hide(row) }
-  else if node.children.any(child => child.tag == "mtable" or "fence" in child.attributes) { math.lr(row) }
+  else if parts != () and "fence" in node.children.first().attributes { math.lr(row) }
   else { row }
 }
 
 // Typst does not break a long unspaced string, such as a hash, unless it is told where it may.
-#let breakable(words) = words.replace(regex("[!-~]{40,}"), found => found.text.clusters().chunks(8).map(array.join).join("\u{200b}"))
+#show regex("[0-9A-Za-z_=+/.-]{40,}"): found => found.text.clusters().chunks(8).map(array.join).join(box())
 
 #let spans(line) = for span in line {
-  let shown = breakable(span.text)
+  let shown = span.text
   if span.kind == "code" { shown = raw(shown) }
   if span.kind == "formula" {
     shown = if span.formula == none { raw(shown) } else { math.equation(mathml(span.formula)) }
@@ -77,6 +77,11 @@
   if span.claim != none and span.tone == "bad" { shown = highlight(fill: tint.bad, text(fill: ink.bad, shown)) }
   shown
 }
+
+#let fitted(body) = layout(room => {
+  set text(size: calc.min(1, room.width / calc.max(1pt, measure(body).width)) * 1em)
+  block(width: 100%, body)
+})
 
 #let tabulate(part) = {
   set text(size: if part.weights.sum() > 165 { 7pt } else { 9pt }, hyphenate: true)
@@ -101,11 +106,11 @@
   }
   else if part.type == "Code" {
     let language = if part.language != "" { part.language }
-    block(fill: shade, inset: 8pt, radius: 3pt, width: 100%, raw(breakable(part.text), block: true, lang: language))
+    block(fill: shade, inset: 8pt, radius: 3pt, width: 100%, raw(part.text, block: true, lang: language))
   }
   else if part.type == "Equation" {
-    if part.formula == none { align(center, raw(breakable(part.tex))) }
-    else { math.equation(block: true, mathml(part.formula)) }
+    if part.formula == none { align(center, raw(part.tex)) }
+    else { fitted(math.equation(block: true, mathml(part.formula))) }
   }
   else if part.type == "Quote" { block(stroke: (left: 2pt + rule), inset: (left: 9pt, y: 2pt), blocks(part.blocks)) }
   else if part.type == "Items" {

@@ -35,12 +35,15 @@ _INDENT = Cm(0.75)
 
 def docx(run: Run) -> bytes:
     writer = _Writer(one_line(run.topic))
-    blocks = parse(run) + appendix(run)
+    blocks = parse(run)
     for block, following in zip(blocks, [*blocks[1:], None], strict=False):
         # A wide table gets landscape pages, and takes its heading along.
         subject = following if isinstance(block, Heading) else block
         writer.turn(landscape=isinstance(subject, Table) and subject.wide)
         writer.block(block)
+    for block in appendix(run):
+        writer.turn(landscape=False)
+        writer.block(block, "Reason")
     out = io.BytesIO()
     writer.document.save(out)
     return out.getvalue()
@@ -77,7 +80,10 @@ class _Writer:
             case Equation(tex):
                 paragraph = self._paragraph(style, depth)
                 paragraph.alignment = WD_ALIGN_PARAGRAPH.CENTER
-                self._line(paragraph, [Span(tex, "formula")])
+                if root := formula(tex):
+                    paragraph._p.append(element("m:oMathPara", equation(root)))
+                else:
+                    self._line(paragraph, [Span(tex, "code")])
             case Quote(blocks):
                 for inner in blocks:
                     self.block(inner, "Quote", depth)
@@ -99,9 +105,8 @@ class _Writer:
         numbering = self._numbering(block.start, depth + 1)
         for item in block.items:
             paragraph = self._paragraph("Item")
-            paragraph._p.get_or_add_pPr().get_or_add_numPr().extend(
-                [element("w:ilvl", val=0), element("w:numId", val=numbering)]
-            )
+            place = element("w:numPr", element("w:ilvl", val=0), element("w:numId", val=numbering))
+            paragraph._p.get_or_add_pPr().append(place)
             if item and isinstance(item[0], Paragraph):
                 self._line(paragraph, item[0].spans)
                 item = item[1:]

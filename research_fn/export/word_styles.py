@@ -16,10 +16,11 @@ _RULE = "D0D4DB"
 
 # Size, space above and space below, in points.
 _PARAGRAPHS = {
-    "Normal": (11, 0, 7), "Item": (11, 0, 3), "Rule": (4, 0, 10), "Code": (8.5, 4, 8),
+    "Normal": (11, 0, 7), "Item": (11, 0, 5), "Rule": (4, 0, 10), "Code": (8.5, 4, 8),
     "Heading 1": (20, 0, 10), "Heading 2": (14, 16, 5), "Heading 3": (12, 12, 4),
     "Heading 4": (11, 10, 3), "Heading 5": (11, 10, 3), "Heading 6": (11, 10, 3),
-    "Cell": (9, 3, 3), "Header Cell": (9, 3, 3), "Claim": (10, 12, 4), "Quote": (10, 0, 3), "Source": (9, 0, 6),
+    "Cell": (9, 3, 3), "Header Cell": (9, 3, 3), "Claim": (10, 12, 4),
+    "Reason": (10, 0, 4), "Quote": (10, 0, 3), "Source": (9, 0, 6),
 }  # fmt: skip
 
 
