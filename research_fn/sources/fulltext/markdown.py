@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from research_fn.records.paper import ABSTRACT, FullText, Paper
@@ -45,14 +44,17 @@ def parse_markdown(text: str, paper: Paper) -> FullText:
     return FullText(paper=paper, read_as="html", passages=passages, bibliography=bibliography)
 
 
-def _parse(text: str) -> Iterator[SyntaxTreeNode]:
+def _parse(text: str) -> list[SyntaxTreeNode]:
     from markdown_it import MarkdownIt
     from markdown_it.tree import SyntaxTreeNode
     from mdit_py_plugins.dollarmath import dollarmath_plugin
 
     check_size(len(text))
     parser = MarkdownIt("js-default").use(dollarmath_plugin, allow_space=False, allow_digits=False)
-    return iter(SyntaxTreeNode(parser.parse(re.sub(r"<br ?/?>", " ", text))).children)
+    try:
+        return SyntaxTreeNode(parser.parse(re.sub(r"<br ?/?>", " ", text))).children
+    except RecursionError:
+        raise Unreadable("The scraped page is garbled. Read the PDF instead.") from None
 
 
 def _heading(node: SyntaxTreeNode) -> str | None:

@@ -36,7 +36,8 @@ class Library:
         hits = [hit for index in indexes for hit in index.matches(terms, scope, min(2 * limit + 20, 10**9))]
         hits = best_first(terms, hits, [index.statistics(terms) for index in indexes])
         papers = [Paper.model_validate_json(hit.record) for hit in hits[: 2 * limit + 20]]
-        return merge(_told_apart(paper, indexes) for paper in papers)[:limit]
+        best = merge(_told_apart(paper, indexes) for paper in papers)[:limit]
+        return merge(_whole(paper, indexes) for paper in best)
 
     def get(self, id: str, scope: Scope) -> Paper | None:
         """The paper with this arXiv id, DOI or citation key, whatever the scope's filters."""
@@ -72,11 +73,13 @@ class Library:
 
 def _get(id: str, indexes: list[Index]) -> Paper | None:
     names = {id.strip().encode(errors="replace").decode(), arxiv_id(id) or "", doi(id) or ""}
-    if found := next((paper for index in indexes for paper in index.named(names)), None):
-        found = _told_apart(found, indexes)
-        # A bibliography's record is better than one guessed from a PDF.
-        return merge(sorted(_copies(found, indexes) or [found], key=lambda copy: not copy.citation_key))[0]
-    return None
+    found = next((paper for index in indexes for paper in index.named(names)), None)
+    return _whole(_told_apart(found, indexes), indexes) if found else None
+
+
+def _whole(paper: Paper, indexes: list[Index]) -> Paper:
+    """All that the libraries know of a paper. A bibliography's record is better than one guessed from a PDF."""
+    return merge(sorted(_copies(paper, indexes) or [paper], key=lambda copy: not copy.citation_key))[0]
 
 
 def _copies(paper: Paper, indexes: list[Index]) -> list[Paper]:

@@ -1,24 +1,20 @@
 """An entry of a bibliography, whatever its format, and the paper that it describes."""
 
 import calendar
+import datetime
 import re
 import unicodedata
 from dataclasses import dataclass, field
+from html import unescape
 
 from research_fn.evidence.ids import arxiv_id, arxiv_ids_in, doi
 from research_fn.evidence.words import words
 from research_fn.records.paper import Paper
+from research_fn.sources.screening import one_line, screened
 
 _MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
 _YEAR = r"(?<!\d)(1[4-9]\d\d|20\d\d)(?!\d)"
-_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff\ufeff]")
 _TAG = re.compile(r"</?(?:p|br|div|span|h\d|ul|ol|li|blockquote|a|i|b|em|strong|sub|sup)(?:\s[^<>]*)?/?>")
-_WITHDRAWN = re.compile(
-    r"^\W*(?:withdrawn|retracted)\s*(?:[:.\])]|by\b|due\b|$)"
-    r"|\b(?:this|the) (?:paper|article|manuscript|submission|preprint|work) (?:has been|was|is) "
-    r"(?:withdrawn|retracted)",
-    re.IGNORECASE,
-)
 
 
 @dataclass
@@ -59,8 +55,7 @@ class Entry:
             links = [f"https://arxiv.org/abs/{preprint}" if preprint else f"https://doi.org/{registered}"]
         published = _published(self.date, self.year, self.month) or _submitted(preprint)
         authors = [name for name in map(_clean, self.authors) if name and name not in ("others", "et al.")]
-        abstract = _clean(self.abstract)
-        return Paper(
+        paper = Paper(
             id=preprint
             or registered
             or "-".join(_clean(self.key).split())
@@ -69,8 +64,8 @@ class Entry:
             authors=authors,
             year=int(published[:4]) if published else None,
             url=links[0] if links else None,
-            withdrawn=self.withdrawn or any(map(_WITHDRAWN.search, [title, abstract[:300], *self.remarks])),
-            abstract=abstract,
+            withdrawn=self.withdrawn,
+            abstract=_clean(self.abstract),
             notes=_clean(" ".join(dict.fromkeys(note for note in self.notes if not _only_a_link(note)))),
             arxiv_id=preprint,
             doi=registered,
@@ -80,6 +75,7 @@ class Entry:
             citation_key=_clean(self.citation_key) or None,
             in_library=True,
         )
+        return screened(paper, ". ".join(filter(None, self.remarks)))
 
 
 def given_first(name: str) -> str:
@@ -94,13 +90,13 @@ def given_first(name: str) -> str:
 
 def without_markup(text: str) -> str:
     """Zotero keeps notes, and italics in titles, as HTML."""
-    from html import unescape
-
-    return unescape(_TAG.sub(lambda tag: " " if re.match(r"</?(p|br|div|h\d|li)\b", tag[0]) else "", text))
+    if "</" in text:
+        text = _TAG.sub(lambda tag: " " if re.match(r"</?(p|br|div|h\d|li)\b", tag[0]) else "", text)
+    return re.sub(r"&#?\w+;", lambda entity: unescape(entity[0]), text)
 
 
 def _clean(text: str) -> str:
-    return unicodedata.normalize("NFC", " ".join(_CONTROL.sub(" ", text).split()))
+    return unicodedata.normalize("NFC", one_line(text))
 
 
 def _named_id(remark: str) -> str | None:
@@ -114,15 +110,22 @@ def _only_a_link(note: str) -> bool:
 
 def _published(date: str, year: str, month: str) -> str | None:
     """As much of YYYY-MM-DD as is certain: 01/02/2024 gives only its year."""
+    if re.fullmatch(r"[1-6]\d{4}", date):  # a spreadsheet's count of days
+        date = str(datetime.date(1899, 12, 30) + datetime.timedelta(int(date)))
     if not (found := re.search(_YEAR, year) or re.search(_YEAR, date)):
         return None
     year, day = found[1], 0
     if parts := re.search(rf"{year}[-/.](\d\d?)(?!\d)(?:[-/.](\d\d?))?", date):
         number, day = int(parts[1]), int(parts[2] or 0)
+    elif parts := re.search(rf"\b(\d\d?)([-/.])(\d\d?)\2(?:{year}|{year[2:]})\b", date):
+        day, number = int(parts[1]), int(parts[3])
+        if parts[2] != "." and day != number:
+            number, day = sorted([day, number]) if max(day, number) > 12 else (0, 0)
     elif re.fullmatch(r"\d\d?", month.strip()):
         number = int(month)
     else:
         number = next((i for i, name in enumerate(_MONTHS, 1) if name in f"{month} {date}".lower()), 0)
+        day = int(next(iter(re.findall(r"(?<!\d)\d\d?(?!\d)", date)), 0))
     if not 1 <= number <= 12:
         return year
     real_day = 1 <= day <= calendar.monthrange(int(year), number)[1]

@@ -45,7 +45,7 @@ def _walk(root: Path) -> list[Path]:
         visited += len(folders) + len(names)
         if len(found) > MOST_FILES or visited > MOST_VISITED:
             raise BadInput(
-                f"The folder {root} is over the limit of {MOST_FILES:,} library files, or {MOST_VISITED:,} of "
-                "any kind; name a smaller one."
+                f"The folder {root} is over the limit of {MOST_FILES:,} library files, "
+                f"or {MOST_VISITED:,} of any kind; name a smaller one."
             )
     return sorted(found)

@@ -15,7 +15,7 @@ from research_fn.records.paper import FullText, Paper
 from research_fn.sources.library.files import ACCEPTED, stamps
 from research_fn.sources.library.query import COLUMN_WEIGHTS, Hit, Statistics
 
-VERSION = 1  # raise it whenever the schema, or what a file is read as, changes
+VERSION = 2  # raise it whenever the schema, or what a file is read as, changes
 WAIT_SECONDS = 3600  # for another process that is indexing the same library
 
 _MATCHES = """
@@ -49,9 +49,10 @@ class Index:
         # A paper dated only 2020 is in every range that touches 2020.
         for bound, sign in ((scope.since, ">="), (scope.until, "<=")):
             if bound:
-                filters += f" AND published {sign} substr(?, 1, length(published))"
+                filters += f" AND (published IS NULL OR published {sign} substr(?, 1, length(published)))"
                 values.append(bound.isoformat())
-        if scope.categories:
+        # Most bibliographies know nothing of arXiv's categories, and would vanish under the filter.
+        if scope.categories and self._select("SELECT 1 FROM papers WHERE categories != '' LIMIT 1"):
             filters += f" AND ({' OR '.join(['instr(categories, ?)'] * len(scope.categories))})"
             values += [f" {name.lower()}." for name in scope.categories]
         sql = _MATCHES.format(weights=", ".join(map(str, COLUMN_WEIGHTS)), filters=filters)

@@ -21,7 +21,9 @@ CREATE TABLE papers (
     row INTEGER PRIMARY KEY, file INTEGER REFERENCES files ON DELETE CASCADE, published TEXT, categories TEXT
 );
 CREATE INDEX papers_by_file ON papers (file);
-CREATE TABLE records (row INTEGER PRIMARY KEY REFERENCES papers ON DELETE CASCADE, paper TEXT, full_text TEXT);
+CREATE TABLE records (
+    row INTEGER PRIMARY KEY REFERENCES papers ON DELETE CASCADE, paper TEXT, full_text TEXT
+);
 CREATE TABLE names (name TEXT, row INTEGER REFERENCES papers ON DELETE CASCADE, PRIMARY KEY (name, row))
     WITHOUT ROWID;
 CREATE INDEX names_by_row ON names (row);

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from research_fn.sources.library.entry import Broken, Entry, given_first, without_markup
 
-_TAGGED = re.compile(r"\s*([A-Z][A-Z0-9])\s{1,3}-(?:\s+(.*))?|\s*([A-Za-z][A-Za-z0-9])  -(?: (.*))?")
+_TAGGED = re.compile(r"\s*([A-Z][A-Z0-9])\s{1,3}[-–—](?:\s+(.*))?|\s*([A-Za-z][A-Za-z0-9])  -(?: (.*))?")
 
 
 def entries(text: str) -> Iterator[Entry | Broken]:

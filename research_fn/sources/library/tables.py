@@ -10,6 +10,7 @@ from typing import Any
 from research_fn.sources.library.entry import Broken, Entry, given_first, without_markup
 
 LINES_ABOVE_HEADER = 20
+_RECORD = re.compile(r"[^\s,\[\]]")
 _TITLES = ("title", "articletitle", "documenttitle")
 
 
@@ -23,8 +24,8 @@ def csv_entries(text: str) -> Iterator[Entry | Broken]:
     while position < len(lines):
         line = position + 1
         # A fresh reader for each row, so that an unclosed quote costs one row and not the rest.
-        reader = csv.reader(map(lines.__getitem__, range(position, len(lines))), delimiter=delimiter, strict=True,
-                            skipinitialspace=True)  # fmt: skip
+        rest = map(lines.__getitem__, range(position, len(lines)))
+        reader = csv.reader(rest, delimiter=delimiter, strict=True, skipinitialspace=True)
         try:
             cells = next(reader)
         except csv.Error:
@@ -44,28 +45,33 @@ def csv_entries(text: str) -> Iterator[Entry | Broken]:
 
 def json_entries(text: str) -> Iterator[Entry | Broken]:
     """One object a line, or the same objects spread over lines or gathered in an array."""
-    decoder = json.JSONDecoder(
-        strict=False, parse_float=str
-    )  # as a number, the id 2004.04900 loses its zeros
-    between = re.compile(r"[\s,\[\]\ufeff]*")
+    # As a number, the id 2004.04900 would lose its zeros.
+    decoder = json.JSONDecoder(strict=False, parse_float=str)
+    in_array = bool(re.match(r"\s*\[", text))
     line, counted, position = 1, 0, 0
-    while (position := between.match(text, position).end()) < len(text):  # type: ignore[union-attr]
+    while start := _RECORD.search(text, position):
+        position = start.start()
         line, counted = line + text.count("\n", counted, position), position
-        # A record ends before the next line that starts one, which bounds the cost of a broken record.
-        indent = text[text.rfind("\n", max(0, position - 80), position) + 1 or position : position]
-        end = text.find(f"\n{indent if indent.isspace() else ''}{{", position) + 1 or len(text)
         try:
-            value, length = decoder.raw_decode(text[position:end])
+            if in_array:
+                value, position = decoder.raw_decode(text, position)
+            else:  # a broken record must not swallow the next
+                value, length = decoder.raw_decode(text[position : _next_record(text, position)])
+                position += length
         except (ValueError, RecursionError) as error:
             yield Broken(line, f"it is not valid JSON ({getattr(error, 'msg', 'too large or too deep')})")
-            position = end
+            position = _next_record(text, position)
             continue
-        position += length
         if isinstance(value, dict):
             yield _entry(line, {_name(name): item for name, item in value.items()})
         else:
             yield Broken(line, "it is not a JSON object")
-            position = end
+
+
+def _next_record(text: str, position: int) -> int:
+    """Where the next line with the same indent opens an object."""
+    before = text[max(0, position - 80) : position].rpartition("\n")[2]
+    return text.find(f"\n{before if before.isspace() else ''}{{", position) + 1 or len(text)
 
 
 def _header(lines: list[str]) -> tuple[int, str, list[str]] | None:

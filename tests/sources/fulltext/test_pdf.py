@@ -119,6 +119,10 @@ def test_an_unusable_file_is_refused_with_the_reason(reason):
         parse_pdf(REFUSED[reason](), PAPER)
 
 
+def test_a_title_is_found_even_above_very_little_text():
+    assert parse_pdf(pdf_paper(TITLE.text, ["Yes."]), None, "file").paper.title == TITLE.text
+
+
 def test_threads_can_read_at_once():
     data = pdf_paper(PAPER.title, [PROSE], columns=2)
     with ThreadPoolExecutor(8) as pool:

@@ -19,7 +19,7 @@ _NAMED = re.compile(
 )
 _RUN_IN_ABSTRACT = re.compile(r"(Abstract|ABSTRACT) ?[.:—–] ?(\S.*)")
 _FRONT_PAGES = 3
-_STOPPED = re.compile(r"[.!?:。][”’\")\]]?(?:\^?\d{1,2})?$")
+_STOPPED = re.compile(r"[.!?:。][”’\")\]]?(?:\^\d{1,2})?$")
 
 
 class Paragraph(NamedTuple):
@@ -43,14 +43,13 @@ class Typography(NamedTuple):
     @classmethod
     def of(cls, lines: list[Line]) -> "Typography":
         sizes: Counter[float] = Counter()
-        for line in lines:
+        for line in [line for line in lines if not line.bold] or lines:
             sizes[line.size] += len(line.text)
         if not sizes:
             return cls(10, 1.2)
         # A long appendix or reference list in slightly smaller type must not outvote the text.
         [(commonest, most)] = sizes.most_common(1)
-        plain = {line.size for line in lines if not line.bold and line.size <= 1.3 * commonest}
-        size = max((size for size in plain if sizes[size] >= most / 2), default=commonest)
+        size = max(size for size, count in sizes.items() if count >= most / 2 and size <= 1.3 * commonest)
         drops = [
             round((a.baseline - b.baseline) / size, 1) for a, b in pairwise(lines) if a.size == b.size == size
         ]
