@@ -30,7 +30,10 @@ _TOKEN = re.compile(
 _WORD_BEFORE = re.compile(r"[\w.]*\Z")
 _WORD_AFTER = re.compile(r"\s*(\w*)(\.?)")
 _INITIALS = re.compile(r"(?:[^\W\d]\.)*[^\W\d]|Ph\.D")
-_LIST_NUMBER = re.compile(r"\s*(?:\d+(?:\.\d+)*|[A-Za-z]|[IVX]+|(?:Fig\.|[A-Z][a-z]+) [A-Z]?[\d.]+)")
+_LIST_NUMBER = re.compile(
+    r"\s*(?:\d{1,2}(?:\.\d\d?){0,3}|[A-Za-z]|[IVX]{1,5}"
+    r"|(?:Fig\.|Figure|Table|Algorithm|Theorem|Lemma) [A-Z]?[\d.]{1,5})"
+)
 _LOOK_BACK = 24
 
 

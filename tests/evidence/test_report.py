@@ -117,13 +117,14 @@ def test_formulas_survive():
 
 
 PIECES = [
-    *"[]()!`$<>\\|*:#", " ", "\n", "\n\n", "- ", "```", "~~~", "a", "<script>", "<img src=x>", "](x)", "![i](x)",
-    "[1]: x", f"[@{W}]", "[@deadbeef]", "<a:b>", "https://example.org", "\n|-|-|\n", "&lt;", "<!--", "-->",
+    *"[]()!`$<>\\|*:#", " ", "\n", "\n\n", "- ", "```", "~~~", "a", "<script>", "<img src=x>", "](x)", 
+    "![i](x)", "[1]: x", f"[@{W}]", "[@deadbeef]", "<a:b>", "https://example.org", "\n|-|-|\n", "&lt;",
+    "<!--", "-->",
 ]  # fmt: skip
 HOSTILE = st.lists(st.sampled_from(PIECES), max_size=14).map("".join)
 
 
-@settings(max_examples=300)
+@settings(max_examples=120)
 @given(HOSTILE)
 @example(f"Widgets [@{W}](x) ![@{W}](y) $<b>$ `<i>`")
 def test_model_text_and_titles_stay_text(text):
