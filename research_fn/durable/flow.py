@@ -4,6 +4,7 @@ A workflow yields descriptions of work, and only the driver calls the SDK. An SD
 yielded directly would let a `finally` block, which runs at every suspension, take another step's id.
 """
 
+import math
 from collections.abc import Awaitable, Callable, Generator, Iterable
 from dataclasses import dataclass
 from typing import Any, Concatenate, Protocol
@@ -31,8 +32,8 @@ class Step(Protocol):
     async def ensure_wanted(self) -> None:
         """Raise if the run has been cancelled: the engine settles only its root."""
 
-    async def amendment[T: BaseModel](self, kind: type[T]) -> T | None:
-        """The latest change that a person made to the run's terms."""
+    async def amendments[T: BaseModel](self, kind: type[T]) -> list[T]:
+        """The changes that a person made to the run's terms, in order."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,6 +56,7 @@ class BeginChild:
 class BeginWait:
     answer: type[BaseModel]
     until: float
+    at_most: float
 
 
 @dataclass(frozen=True, slots=True)
@@ -119,10 +121,15 @@ class Context:
         handle: Handle[T] = yield BeginChild(child, args, kwargs, group, until)
         return handle
 
-    def wait[T: BaseModel](self, notice: BaseModel, answer: type[T], until: float) -> Flow[T | None]:
-        """Show a notice and wait, holding no process, for its answer. None when time runs out."""
+    def wait[T: BaseModel](
+        self, notice: BaseModel, answer: type[T], until: float, at_most: float = math.inf
+    ) -> Flow[T | None]:
+        """Show a notice and wait, holding no process, for its answer.
+
+        None when the time is `until`, or `at_most` seconds have passed.
+        """
         yield from self.run(_post, notice)
-        handle: Handle[T] = yield BeginWait(answer, until)
+        handle: Handle[T] = yield BeginWait(answer, until, at_most)
         result = yield from handle.outcome()
         return None if isinstance(result, Failed) else result
 
@@ -132,8 +139,8 @@ async def _post(step: Step, notice: BaseModel) -> dict[str, Any]:
     return notice.model_dump(mode="json")
 
 
-def each[T](flows: Iterable[Flow[T]]) -> Flow[list[T]]:
-    """Follow flows in order. Over `begin_run` or `begin_rpc`, this starts work that runs at once."""
+def each[T](flows: Iterable[Flow[T] | Handle[T]]) -> Flow[list[T]]:
+    """Follow flows, or await handles, in order. Work that they begin runs at once."""
     results = []
     for flow in flows:
         results.append((yield from flow))
