@@ -34,11 +34,11 @@ def needs_extra(extra: str, purpose: str) -> Iterator[None]:
         raise ResearchError(hint) from error
 
 
-def explain(error: "ValidationError") -> str:
+def explain(error: "ValidationError", *within: str) -> str:
     """The first of pydantic's complaints as one sentence, without the value, which may be a secret."""
     first = error.errors()[0]
     if first["type"] == "value_error":
         return first["msg"].removeprefix("Value error, ")
-    field = ".".join(str(part) for part in first["loc"])
+    field = ".".join(str(part) for part in (*within, *first["loc"]))
     complaint = first["msg"][0].lower() + first["msg"][1:]
     return f"Bad value for {field}: {complaint}." if field else f"Bad value: {complaint}."

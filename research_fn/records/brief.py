@@ -16,7 +16,7 @@ from research_fn.records.model import Team
 LONGEST_TOPIC = 4000
 
 
-def _topic(value: object) -> object:
+def clean_topic(value: object) -> str:
     # `resonate invoke --arg 2024` sends a number.
     text = json.dumps(value) if isinstance(value, int | float) else value
     if not isinstance(text, str):
@@ -59,7 +59,7 @@ def _category(name: str) -> str:
     return name
 
 
-Topic = Annotated[str, BeforeValidator(_topic)]
+Topic = Annotated[str, BeforeValidator(clean_topic)]
 Depth = Annotated[int, _within("depth", 0, 5)]
 Day = Annotated[date, BeforeValidator(_day)]
 
@@ -79,6 +79,7 @@ class Options(Record):
     until: Day | None = None
     libraries: list[str] = []
     offline: bool = False
+    yes: bool = False  # approve every checkpoint
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
@@ -120,5 +121,16 @@ class Brief(Record):
     budget: Budget
     explore_until: float  # seconds since the epoch; after it, the run writes what it has
     finish_by: float
+    yes: bool = False
     coverage: Coverage = Coverage()  # what the first step noticed
     lineage: list[str] = []  # the topics above a child run, the root's first
+
+    @property
+    def children_finish_by(self) -> float:
+        """Early enough to leave this run most of its time for writing."""
+        return self.explore_until + (self.finish_by - self.explore_until) * 0.4
+
+    def for_child(self, topic: str, share: Budget) -> "Brief":
+        """The terms that a run on `topic` hands to a child."""
+        lineage = [*self.lineage, topic]
+        return self.but(budget=share, lineage=lineage, finish_by=self.children_finish_by, coverage=Coverage())

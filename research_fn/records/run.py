@@ -5,7 +5,7 @@ from typing import Any, Literal
 from pydantic import ConfigDict, Field
 
 from research_fn.records.base import Record
-from research_fn.records.budget import Usage
+from research_fn.records.budget import Budget, Usage
 from research_fn.records.coverage import Coverage
 from research_fn.records.paper import Paper, Passage
 
@@ -43,6 +43,7 @@ class Checkpoint(Record):
 
     name: str
     actions: list[str]
+    id: str | None = None  # differs each time a run comes to a checkpoint
 
 
 class Branch(Record):
@@ -76,6 +77,13 @@ class Run(Record):
     reason: str | None = None  # why it is paused or failed, and what to do
     uncited_sentences: int = 0
     created: str | None = None  # ISO 8601, UTC
+    budget: Budget | None = Field(default=None, exclude_if=_absent)
     progress: Branch | None = Field(default=None, exclude_if=_absent)
     # A child run cites by key, and hands its parent the passages behind those keys.
     passages: list[Passage] = Field(default=[], exclude_if=_absent)
+
+
+class Listing(Record):
+    runs: list[Run]
+    total: int  # of all runs, when these are one page
+    problems: list[str] = []  # stored runs that could not be read

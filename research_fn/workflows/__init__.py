@@ -1,1 +1,9 @@
-"""The durable generators, with their steps and prompts."""
+"""The generators, their steps and their prompts."""
+
+from typing import Any
+
+from research_fn.durable.flow import Workflow
+from research_fn.workflows.research import research
+
+# Stored runs name these, and number their steps by position: see docs/architecture.md before changing one.
+WORKFLOWS: list[Workflow[..., Any]] = [research]

@@ -1,0 +1,3 @@
+from research_fn.cli import main
+
+main()

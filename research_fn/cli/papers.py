@@ -1,0 +1,113 @@
+"""Commands on papers and reports, which need no run."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option, Typer
+
+from research_fn.cli import options as flag
+from research_fn.cli.invocation import asynchronous, load_settings, result, result_json, tell
+
+if TYPE_CHECKING:
+    from research_fn.records.paper import Paper
+
+app = Typer()
+
+
+@app.command()
+@asynchronous
+async def search(
+    query: Annotated[str, Argument(help="Plain words, or an arXiv id.")],
+    limit: Annotated[int, Option(metavar="N", help="The most papers to list.")] = 10,
+    categories: flag.Categories = None,
+    since: flag.Since = None,
+    until: flag.Until = None,
+    libraries: flag.Libraries = None,
+    offline: flag.Offline = False,
+    as_json: flag.Json = False,
+) -> int:
+    """Search for papers, with no model."""
+    from research_fn.desk import Desk
+
+    async with Desk(load_settings()) as desk:
+        found = await desk.search(
+            query,
+            limit,
+            categories=categories,
+            since=since,
+            until=until,
+            libraries=libraries,
+            offline=offline,
+        )
+    for remark in found.coverage.notes + found.coverage.problems:
+        tell(remark)
+    if as_json:
+        result_json(found)
+    elif found.papers:
+        result("\n\n".join(f"{n}. {_heading(paper)}" for n, paper in enumerate(found.papers, 1)))
+    elif found.coverage.searches:
+        result("No papers found.")
+    return int(bool(found.coverage.problems) and not found.coverage.searches)
+
+
+@app.command()
+@asynchronous
+async def read(
+    paper: Annotated[str, Argument(help="An arXiv id, a DOI, a URL or a file.")],
+    libraries: flag.Libraries = None,
+    offline: flag.Offline = False,
+    as_json: flag.Json = False,
+) -> None:
+    """Print a paper's passages, with no model."""
+    from research_fn.desk import Desk
+
+    async with Desk(load_settings()) as desk:
+        text = await desk.read(paper, allow_files=True, libraries=libraries, offline=offline)
+    for problem in text.problems:
+        tell(problem)
+    if as_json:
+        return result_json(text)
+    parts, section = [f"{_heading(text.paper)}\n   Read as: {text.read_as}"], None
+    for passage in text.passages:
+        if passage.section != section and (section := passage.section):
+            parts.append(f"## {section}")
+        parts.append(f"[@{passage.key}] {f'(p. {passage.page}) ' if passage.page else ''}{passage.text}")
+    return result("\n\n".join(parts))
+
+
+@app.command()
+@asynchronous
+async def verify(
+    file: Annotated[Path, Argument(help="An exported JSON report, or any Markdown that cites arXiv.")],
+    model: flag.Model = None,
+    max_cost: flag.MaxCost = None,
+    max_tokens: flag.MaxTokens = None,
+    libraries: flag.Libraries = None,
+    offline: flag.Offline = False,
+    as_json: flag.Json = False,
+) -> int:
+    """Check a report's citations. Exits with 3 if one fails."""
+    from collections import Counter
+
+    from research_fn.desk import Desk
+
+    async with Desk(load_settings()) as desk:
+        audit = await desk.verify(
+            file, model=model, max_cost=max_cost, max_tokens=max_tokens, libraries=libraries, offline=offline
+        )
+    if as_json:
+        result_json(audit)
+    else:
+        for claim in audit.claims:
+            result(f"{claim.verdict:12} {claim.text}" + (f"\n{'':12} {claim.reason}" if claim.reason else ""))
+        for problem in audit.problems:
+            result(f"{'problem':12} {problem}")
+        counts = [f"{count} {verdict}" for verdict, count in Counter(c.verdict for c in audit.claims).items()]
+        result(f"\n{'Passed' if audit.passed else 'Failed'}: {', '.join(counts) or 'no claims'}.")
+    return 0 if audit.passed else 3
+
+
+def _heading(paper: "Paper") -> str:
+    authors = ", ".join(paper.authors[:3]) + " et al." * (len(paper.authors) > 3)
+    details = " · ".join(str(part) for part in (paper.id, authors, paper.year, paper.url) if part)
+    return f"{paper.title}{' [WITHDRAWN]' * paper.withdrawn}\n   {details}"
