@@ -163,14 +163,14 @@ class Runs:
         return Listing(runs=brief, total=len(roots), problems=problems)
 
     async def _create(
-        self, topic: str, kind: str, id: str | None, depth: int | None, given: dict[str, Any]
+        self, topic: str, kind: Kind, id: str | None, depth: int | None, given: dict[str, Any]
     ) -> str:
         run_id = _valid_id(f"{kind}-{secrets.token_hex(4)}" if id is None else id)
         arguments = self._arguments(topic, kind, depth, given)
         subject = " ".join(next(iter(arguments.values())).split())
         if not (root := await self._home.root(run_id)):
             if self._embedded:  # so that what the first step would refuse leaves no failed run behind
-                await draw_up(self._services, arguments["options"], time.time() + LIFETIME)
+                await draw_up(self._services, kind, arguments["options"], time.time() + LIFETIME)
             root = await self._home.start(run_id, kind, arguments)
         if (standing := call_of(root)) != (kind, subject):
             raise Conflict(

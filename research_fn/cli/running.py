@@ -49,6 +49,34 @@ async def run(
 
 @app.command()
 @asynchronous
+async def survey(
+    topic: Annotated[str, Argument(help="What to survey; it may be vague.")],
+    yes: flag.Yes = False,
+    run_id: flag.NewId = None,
+    model: flag.Model = None,
+    max_cost: flag.MaxCost = None,
+    max_tokens: flag.MaxTokens = None,
+    categories: flag.Categories = None,
+    since: flag.Since = None,
+    until: flag.Until = None,
+    libraries: flag.Libraries = None,
+    offline: flag.Offline = False,
+    detach: flag.Detach = False,
+    strict: flag.Strict = False,
+    output: flag.Output = None,
+    as_json: flag.Json = False,
+) -> int:
+    """Choose papers with you at four checkpoints, and write a survey of them."""
+    from research_fn.cli.following import Following
+
+    return await Following(detach, strict, output, as_json).start(
+        topic, kind="survey", yes=yes, id=run_id, model=model, max_cost=max_cost, max_tokens=max_tokens,
+        categories=categories, since=since, until=until, libraries=libraries, offline=offline,
+    )  # fmt: skip
+
+
+@app.command()
+@asynchronous
 async def reproduce(
     paper: Annotated[str, Argument(help="An arXiv id, a URL or a PDF file.")],
     yes: flag.Yes = False,

@@ -6,9 +6,9 @@ from urllib.parse import quote
 
 from research_fn.evidence.markdown import escape
 from research_fn.records.budget import Usage
+from research_fn.records.claim import Claim
 from research_fn.records.coverage import Coverage
 from research_fn.records.paper import ABSTRACT, NOTES, TITLE, Paper
-from research_fn.records.run import Claim
 
 MOST_LINES = 20  # of any one list; the run's JSON has the rest
 MOST_AUTHORS = 3

@@ -11,8 +11,8 @@ from research_fn.evidence.markdown import no_block, plain
 from research_fn.evidence.placement import Cited, Mark, place
 from research_fn.evidence.support import check, closest, terms
 from research_fn.records.base import Record
+from research_fn.records.claim import Verdict
 from research_fn.records.paper import Paper, Passage
-from research_fn.records.run import Verdict
 
 UNSUPPORTED = "**(unsupported)**"
 NEVER_SEEN = "It cites a source that this run never saw."

@@ -6,8 +6,9 @@ from research_fn.evidence.account import reference_line
 from research_fn.evidence.markdown import plain
 from research_fn.evidence.report import flags
 from research_fn.evidence.support import check
+from research_fn.records.claim import Claim, Evidence
 from research_fn.records.paper import Passage
-from research_fn.records.run import Claim, Evidence, Run
+from research_fn.records.run import Run
 
 _NUMBERS = re.compile(r" ?(?<!\\)\[(\d+(?:, \d+)*|\?)\]")
 _OF_SENTENCES = ("quoted", "supported", "unsupported", "unchecked")

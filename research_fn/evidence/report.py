@@ -9,9 +9,10 @@ from research_fn.evidence.citations import PAPER, Shown
 from research_fn.evidence.draft import UNSUPPORTED, Draft, Sentence
 from research_fn.evidence.markdown import escape
 from research_fn.evidence.support import evidence
+from research_fn.records.claim import Claim
 from research_fn.records.coverage import Coverage
 from research_fn.records.paper import NOTES, Paper, Passage
-from research_fn.records.run import Claim, Run
+from research_fn.records.run import Run
 
 FROM_NOTES = "*(from your library notes, not the paper's words)*"
 WITHDRAWN = "**(withdrawn paper)**"

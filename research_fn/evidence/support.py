@@ -7,8 +7,8 @@ from research_fn.evidence.numbers import missing_numbers
 from research_fn.evidence.rank import bm25, stem
 from research_fn.evidence.sentences import sentence_spans, sentences
 from research_fn.evidence.words import words
+from research_fn.records.claim import Evidence, Verdict
 from research_fn.records.paper import ABSTRACT, Paper, Passage
-from research_fn.records.run import Evidence, Verdict
 
 CANDIDATES = 10  # almost any small number is somewhere in a paper, so only close passages count
 SHORTEST_FRAGMENT = 5  # tokens

@@ -2,8 +2,9 @@
 
 from research_fn.export.document import TONES, Block, Heading, Paragraph, Quote, Span, one_line, web_address
 from research_fn.export.parsing import literal
+from research_fn.records.claim import Claim, Evidence
 from research_fn.records.paper import NOTES, Paper
-from research_fn.records.run import Claim, Evidence, Run
+from research_fn.records.run import Run
 
 FROM_NOTES = "From the library's notes, not the paper's words"
 

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, field
 from typing import Literal
 
-from research_fn.records.run import Verdict
+from research_fn.records.claim import Verdict
 
 Tone = Literal["good", "unsure", "bad"]
 TONES: dict[Verdict, Tone] = {

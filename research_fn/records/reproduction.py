@@ -67,3 +67,7 @@ class Trial(Record):
     seconds: float = 0
     log: str = ""
     measurements: dict[str, float] = {}
+
+
+class Reproduction(Record):
+    """What a reproduction used and did, besides its memo."""

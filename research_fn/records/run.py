@@ -6,34 +6,16 @@ from pydantic import ConfigDict, Field
 
 from research_fn.records.base import Record
 from research_fn.records.budget import Budget, Usage
+from research_fn.records.claim import Claim
 from research_fn.records.coverage import Coverage
 from research_fn.records.paper import Paper, Passage
+from research_fn.records.reproduction import Reproduction
+from research_fn.records.survey import Survey
 
 Kind = Literal["research", "survey", "reproduce"]
 Status = Literal["running", "waiting", "paused", "complete", "partial", "failed", "cancelled"]
-Verdict = Literal[
-    "quoted", "supported", "unsupported", "unchecked",  # of a sentence in a report
-    "verified", "partial", "failed", "not_tested",  # of a paper's claim under reproduction
-]  # fmt: skip
 
 ENDED: frozenset[Status] = frozenset({"complete", "partial", "failed", "cancelled"})
-
-
-class Evidence(Record):
-    paper_id: str
-    quote: str  # the part of the passage that bears on the claim, to the letter
-    section: str | None = None
-    page: int | None = None
-    key: str = ""
-    passage: str = ""  # all that the writer and the judge were shown
-
-
-class Claim(Record):
-    text: str
-    verdict: Verdict
-    evidence: list[Evidence] = []
-    reason: str = ""  # why it is not supported, or was not checked
-    span: tuple[int, int] | None = None  # where it stands in the summary, with its citation marks
 
 
 class Checkpoint(Record):
@@ -79,6 +61,8 @@ class Run(Record):
     created: str | None = None  # ISO 8601, UTC
     budget: Budget | None = Field(default=None, exclude_if=_absent)
     progress: Branch | None = Field(default=None, exclude_if=_absent)
+    survey: Survey | None = Field(default=None, exclude_if=_absent)
+    reproduction: Reproduction | None = Field(default=None, exclude_if=_absent)
     # A child run cites by key, and hands its parent the passages behind those keys.
     passages: list[Passage] = Field(default=[], exclude_if=_absent)
 

@@ -15,8 +15,9 @@ from research_fn.evidence.support import check, evidence, passages_for
 from research_fn.records.base import Record
 from research_fn.records.brief import Brief, Options, Scope
 from research_fn.records.budget import Usage
+from research_fn.records.claim import Claim
 from research_fn.records.paper import TITLE, FullText, Paper, Passage
-from research_fn.records.run import Claim, Run
+from research_fn.records.run import Run
 from research_fn.workflows.judging import Panel, ask_directly, unjudged
 from research_fn.workflows.opening import draw_up
 from research_fn.workflows.prompts.verification import Case

@@ -12,8 +12,8 @@ from typing import Any
 from research_fn.evidence.markdown import printable
 from research_fn.llm import Models, estimate_tokens
 from research_fn.records.budget import Budget, Usage
+from research_fn.records.claim import Verdict
 from research_fn.records.model import Model, Prompt, Reply
-from research_fn.records.run import Verdict
 from research_fn.workflows.asking import Question
 from research_fn.workflows.prompts.verification import Case, judge_prompt, rewrite_prompt
 

@@ -9,6 +9,7 @@ from research_fn.records.brief import Brief, Options
 from research_fn.records.budget import Budget
 from research_fn.records.coverage import Coverage
 from research_fn.records.model import Team
+from research_fn.records.run import Kind
 from research_fn.workflows.purse import least_to_write
 from research_fn.workflows.services import Services
 
@@ -16,17 +17,21 @@ DEFAULT_USD = 1.0
 DEFAULT_TOKENS = 1_000_000  # where a price is unknown
 
 
-async def open_brief(step: Step, options: Options | None) -> Brief:
-    return await draw_up(step.use(Services), options or Options(), step.deadline)
+async def open_brief(step: Step, kind: Kind, options: Options | None) -> Brief:
+    return await draw_up(step.use(Services), kind, options or Options(), step.deadline)
 
 
-async def draw_up(services: Services, options: Options, deadline: float) -> Brief:
+async def draw_up(services: Services, kind: Kind, options: Options, deadline: float) -> Brief:
     """Raises `BadInput`, before anything is spent, for a run that could not succeed."""
     settings = services.settings
     scope = options.scope(settings.sources)
     if not scope.sources and not scope.libraries:
         raise BadInput("There is nothing to search: set RESEARCH_SOURCES, or add a library with --library.")
     team = await asyncio.to_thread(services.models.team, options.model)
+    if not team and kind != "research":
+        raise BadInput(
+            f"`{kind}` needs a language model: set OPENAI_API_KEY, or OPENAI_BASE_URL and RESEARCH_MODEL."
+        )
     budget, notes = Budget(), Coverage()
     if team:
         budget, notes = _budget(

@@ -17,7 +17,7 @@ def research(
     ctx: Context, topic: Topic, depth: Depth = 1, options: Options | None = None, brief: Brief | None = None
 ) -> Flow[Run]:
     """Research a topic, handing subtopics to parallel child runs while depth lasts."""
-    notes = Notebook(topic, depth, brief or (yield from ctx.run(open_brief, options)))
+    notes = Notebook(topic, depth, brief or (yield from ctx.run(open_brief, "research", options)))
     while turn := notes.next_turn():
         reply = yield from consult(ctx, turn)
         if not (errands := notes.record(reply)):

@@ -1,4 +1,5 @@
 from research_fn.durable.board import Board
+from research_fn.lab import Lab
 from research_fn.llm import Models
 from research_fn.settings import Settings
 from research_fn.sources import Sources
@@ -11,6 +12,7 @@ class Services:
         self.settings = settings
         self.models = Models(settings)
         self.sources = Sources(settings, board)
+        self.lab = Lab(settings)
         self.in_function = in_function
 
     async def aclose(self) -> None:

@@ -117,7 +117,7 @@ def test_formulas_survive():
 
 
 PIECES = [
-    *"[]()!`$<>\\|*:#", " ", "\n", "\n\n", "- ", "```", "~~~", "a", "<script>", "<img src=x>", "](x)", 
+    *"[]()!`$<>\\|*:#", " ", "\n", "\n\n", "- ", "```", "~~~", "a", "<script>", "<img src=x>", "](x)",
     "![i](x)", "[1]: x", f"[@{W}]", "[@deadbeef]", "<a:b>", "https://example.org", "\n|-|-|\n", "&lt;",
     "<!--", "-->",
 ]  # fmt: skip

@@ -2,8 +2,9 @@
 
 from research_fn.evidence.draft import Draft
 from research_fn.evidence.report import compose
+from research_fn.records.claim import Claim, Evidence
 from research_fn.records.paper import ABSTRACT, NOTES, Paper, Passage
-from research_fn.records.run import Claim, Evidence, Run
+from research_fn.records.run import Run
 
 WIDGETS = Paper(
     id="2401.00001",

@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from research_fn.export import render
-from research_fn.records.run import Claim
+from research_fn.records.claim import Claim
 from tests.export.samples import FINDING, NOTE, WIDGETS, memo, report, with_markup_everywhere, written
 
 WIDE = (

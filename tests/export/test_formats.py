@@ -8,7 +8,8 @@ from markdown_it import MarkdownIt
 
 from research_fn.errors import BadInput, ResearchError
 from research_fn.export import MEDIA_TYPES, format_of, render
-from research_fn.records.run import Claim, Run
+from research_fn.records.claim import Claim
+from research_fn.records.run import Run
 from tests.export.samples import FINDING, GADGETS, NOTE, memo, report, with_markup_everywhere, written
 
 

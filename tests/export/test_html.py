@@ -5,7 +5,7 @@ import pytest
 from lxml import html
 
 from research_fn.export import render
-from research_fn.records.run import Claim
+from research_fn.records.claim import Claim
 from tests.export.samples import FINDING, MARKUP, NOTE, WIDGETS, memo, report, with_markup_everywhere, written
 
 
