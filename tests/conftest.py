@@ -4,6 +4,12 @@ from pathlib import Path
 import pytest
 from hypothesis import settings as hypothesis_settings
 
+from research_fn.runs import Runs
+from research_fn.settings import Settings
+from tests.fakes.arxiv import FakeArxiv
+from tests.fakes.judge import install_judge
+from tests.fakes.model import FakeModel
+
 hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 hypothesis_settings.load_profile("seeded")
 
@@ -15,8 +21,6 @@ NOWHERE = "http://127.0.0.1:9"
 @pytest.fixture(autouse=True)
 def isolated(monkeypatch, tmp_path):
     """No test sees the developer's keys or runs, and every service address is on loopback."""
-    from research_fn.settings import Settings
-
     for name in list(os.environ):
         if name.startswith(OURS + OTHERS):
             monkeypatch.delenv(name)
@@ -43,3 +47,29 @@ def shared_data():
     if not folder.is_dir():
         pytest.skip("the recorded data in ../shared/data is not here")
     return folder
+
+
+@pytest.fixture
+def arxiv(monkeypatch):
+    with FakeArxiv(invent=True) as arxiv:
+        monkeypatch.setenv("RESEARCH_ARXIV_URL", arxiv.url)
+        yield arxiv
+
+
+@pytest.fixture
+def model(monkeypatch):
+    with FakeModel() as model:
+        monkeypatch.setenv("OPENAI_BASE_URL", model.base_url)
+        monkeypatch.setenv("OPENAI_API_KEY", "sk-made-up-for-the-tests")
+        yield install_judge(model)
+
+
+@pytest.fixture
+def research(arxiv):
+    """Take a run, in this process, to its end or to where it needs a person."""
+
+    async def research(topic="graph neural networks", **options):
+        async with Runs() as runs:
+            return await runs.wait((await runs.start(topic, **options)).id)
+
+    return research

@@ -4,9 +4,6 @@ from contextlib import ExitStack
 
 import pytest
 
-from tests.fakes.arxiv import FakeArxiv
-from tests.fakes.judge import install_judge
-from tests.fakes.model import FakeModel
 from tests.fakes.processes import cloud_function, command_line, until
 from tests.fakes.resonate import resonate_server
 
@@ -15,21 +12,6 @@ from tests.fakes.resonate import resonate_server
 def processes():
     with ExitStack() as stack:
         yield stack
-
-
-@pytest.fixture
-def arxiv(monkeypatch):
-    with FakeArxiv(invent=True) as arxiv:
-        monkeypatch.setenv("RESEARCH_ARXIV_URL", arxiv.url)
-        yield arxiv
-
-
-@pytest.fixture
-def model(monkeypatch):
-    with FakeModel() as model:
-        monkeypatch.setenv("OPENAI_BASE_URL", model.base_url)
-        monkeypatch.setenv("OPENAI_API_KEY", "sk-made-up-for-the-tests")
-        yield install_judge(model)
 
 
 @pytest.fixture
