@@ -14,7 +14,8 @@ from research_fn.records.coverage import Coverage
 from research_fn.records.paper import NOTES, Paper, Passage
 from research_fn.records.run import Run
 
-FROM_NOTES = "*(from your library notes, not the paper's words)*"
+FROM_NOTES = "*(library note)*"
+ABOUT_NOTES = "A *library note* comes from your library's notes on a paper, not from the paper's own words."
 WITHDRAWN = "**(withdrawn paper)**"
 CUT_OFF = "The text stopped at the model's output limit, so its end is missing."
 LARGEST_RUN = 700_000  # bytes of JSON; a promise holds 1 MB, in base64
@@ -62,7 +63,8 @@ def compose(
     """The run with its summary, claims and references. `also` are listed even if nothing cites them."""
     shown = Shown(passages, [*also, *papers])
     references = _References(shown)
-    summary = _joined(f"# {escape(run.topic)}", references.numbered(preface))
+    noted = any(shown.passages[key].section == NOTES for key in draft.keys if key in shown.passages)
+    summary = _joined(f"# {escape(run.topic)}", references.numbered(preface), ABOUT_NOTES * noted)
     claims = []
     for index, sentence in enumerate(_without_title(draft.sentences, run.topic)):
         summary += sentence.lead if index else "\n\n" + sentence.lead.lstrip("\n")

@@ -89,7 +89,7 @@ async def _audit_markdown(text: str, services: Services, options: Options) -> Au
     ids = list(dict.fromkeys(source.arxiv_id for source in sources if source.arxiv_id))
     if len(ids) > MOST_PAPERS:
         raise BadInput(f"The report cites {len(ids):,} papers; verify it in parts of {MOST_PAPERS} at most.")
-    brief = await draw_up(services, options, time.time() + LONGEST_AUDIT)
+    brief = await draw_up(services, "research", options, time.time() + LONGEST_AUDIT)
     # Only arXiv can say that a paper is not on arXiv.
     scope = brief.scope.but(sources=["arxiv"]) if "arxiv" in brief.scope.sources else brief.scope
     found = await services.sources.lookup(ids, scope)

@@ -136,11 +136,17 @@ def unjudged(judgements: list[Judgement]) -> list[str]:
 
 async def ask_directly[T](asking: Asking[T], models: Models) -> T:
     """Get the answers outside a run, where nothing is stored."""
+
+    async def ask(question: Question) -> Reply:
+        assert isinstance(question.model, Model)  # a panel never asks the digest's planner
+        return await models.complete(
+            question.model, question.prompt, question.allowance, until=question.until
+        )
+
     try:
         questions = next(asking)
         while True:
-            calls = (models.complete(q.model, q.prompt, q.allowance, until=q.until) for q in questions)
-            questions = asking.send(await asyncio.gather(*calls))
+            questions = asking.send(await asyncio.gather(*map(ask, questions)))
     except StopIteration as end:
         result: T = end.value
         return result

@@ -5,7 +5,7 @@ from mdit_py_plugins.dollarmath import dollarmath_plugin
 
 from research_fn.evidence.draft import UNSUPPORTED, Draft
 from research_fn.evidence.markdown import escape
-from research_fn.evidence.report import CUT_OFF, FROM_NOTES, WITHDRAWN, compose
+from research_fn.evidence.report import ABOUT_NOTES, CUT_OFF, FROM_NOTES, WITHDRAWN, compose
 from research_fn.records.budget import Usage
 from research_fn.records.coverage import Coverage, Reading, Search
 from research_fn.records.paper import Paper, Passage
@@ -54,6 +54,7 @@ def test_an_invented_key_or_number_is_marked_and_explained():
 def test_notes_are_never_shown_as_the_papers_words():
     run = report(f"- “{NOTED.notes}” [@{N}]")
     assert f"- “{NOTED.notes}” [1] {FROM_NOTES}" in run.summary
+    assert run.summary.count(ABOUT_NOTES) == 1
     assert "your library notes only" in run.summary
 
 

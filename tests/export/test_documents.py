@@ -92,8 +92,9 @@ def test_a_citation_in_word_leads_to_its_evidence():
 
 
 FRAGMENTS = [
-    "\n", "\n\n", "- ", "0. ", "> " * 9, "#", "# ", "**", "`", "```", "$", "$$", "[1]", "[?]", " a ", "\\", "---",
-    "\n\n|a|\n|-|\n", "|", "[a](https://example.org)", "$\\left.\\right)$", "$\\text{}^{}$", "$\\hat{}$", "检索",
+    "\n", "\n\n", "- ", "0. ", "> " * 9, "#", "# ", "**", "`", "```", "$", "$$", "[1]", "[?]", " a ", "\\",
+    "---", "\n\n|a|\n|-|\n", "|", "[a](https://example.org)", "$\\left.\\right)$", "$\\text{}^{}$",
+    "$\\hat{}$", "检索",
     "$\\begin{matrix}\\end{matrix}$", "$x\u0301 🙂$",
 ]  # fmt: skip
 

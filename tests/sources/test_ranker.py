@@ -17,7 +17,8 @@ from research_fn.records.paper import Passage
 from research_fn.settings import Settings
 from research_fn.sources.ranker import Ranker
 ranker = Ranker(Settings(reranker="example/tiny"))
-print(ranker.passages("cars", [Passage.of("p", "soup"), Passage.of("p", "automobile")], 1)[0].text, ranker.notes)
+[best] = ranker.passages("cars", [Passage.of("p", "soup"), Passage.of("p", "automobile")], 1)
+print(best.text, ranker.notes)
 """
 
 

@@ -64,6 +64,11 @@ def in_summary(old, new):
     return lambda run: run.update(summary=run["summary"].replace(old, new, 1))
 
 
+def misquoted(run):
+    in_summary("79.1", "97.3")(run)
+    run["claims"][0]["text"] = f"{QUOTE}.".replace("79.1", "97.3")
+
+
 def everywhere(old, new):
     return lambda run: run.update(json.loads(json.dumps(run).replace(old, new)))
 
@@ -71,11 +76,11 @@ def everywhere(old, new):
 @pytest.mark.parametrize(
     ("tamper", "complaint"),
     [
-        (lambda run: run["claims"][0]["evidence"][0].update(quote="Widgets fly."), "quote is not in its passage"),
+        (lambda run: run["claims"][0]["evidence"][0].update(quote="They fly."), "quote is not in its"),
         (everywhere("79.1", "97.3"), "does not match its key"),
         (in_summary("79.1", "97.3"), "summary does not say this"),
         (in_summary("79.1", "7.91"), "summary does not say this"),
-        (lambda run: (in_summary("79.1", "97.3")(run), run["claims"][0].update(text=f"{QUOTE}.".replace("79.1", "97.3"))), "does not give 97.3%"),
+        (misquoted, "does not give 97.3%"),
         (lambda run: run["claims"][1].update(verdict="quoted"), "given as a quotation"),
         (lambda run: run["references"].pop(0), "not among the references"),
         (in_summary("documents [1]", "documents [2]"), "citation numbers"),
@@ -83,7 +88,7 @@ def everywhere(old, new):
         (in_summary("\n\n", "\n\nWidgets fly [1]. "), "summary was edited"),
         (in_summary("Dense Gadgets Revisited", "Another Title"), "Reference 2"),
         (lambda run: run["claims"][2]["evidence"][0].update(passage="", quote=""), "quote is not"),
-        (in_summary("from your library notes", "from the paper abstract"), "warnings after it"),
+        (in_summary("*(library note)*", "*(paper's text)*"), "warnings after it"),
     ],
 )  # fmt: skip
 async def test_a_tampered_export_fails(audited, tamper, complaint):
@@ -112,7 +117,8 @@ async def test_an_export_with_an_unsupported_claim_fails_even_if_its_verdict_is_
         "{}.[^w]\n\n[^w]: Author A. Sparse widgets for long documents. arXiv:2401.00001",
         "{} [1].\n\n[1]: https://arxiv.org/abs/2401.00001",
         "{} [1-2].\n\n[1] A. Author, “Sparse Widgets,” 2024, arXiv:2401.00001.\n[2] arXiv:2302.00002",
-        "{} [2].\r\n\r\n## References\r\n\r\n1. arXiv:2302.00002\r\n2. Sparse Widgets for Long Documents\r\n   - <https://arxiv.org/abs/2401.00001>",
+        "{} [2].\r\n\r\n## References\r\n\r\n1. arXiv:2302.00002\r\n"
+        "2. Sparse Widgets for Long Documents\r\n   - <https://arxiv.org/abs/2401.00001>",
         "{} [1].\n\n## Papers\n\n1. [Sparse Widgets for Long Documents](https://arxiv.org/abs/2401.00001)",
     ],
 )  # fmt: skip

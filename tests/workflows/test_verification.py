@@ -31,7 +31,8 @@ def model(monkeypatch):
 async def verified(text, allowance=PLENTY, **terms):
     later = time.time() + 600
     brief = Brief(
-        scope=Scope(), breadth=1, rounds=1, team=TEAM, verify=True, budget=PLENTY, explore_until=later, finish_by=later
+        scope=Scope(), breadth=1, rounds=1, team=TEAM, verify=True, budget=PLENTY,
+        explore_until=later, finish_by=later,
     ).but(**terms)  # fmt: skip
     draft, services = Draft.parse(text, PASSAGES, PAPERS), Services(Settings.load())
     try:

@@ -33,7 +33,9 @@ def parse_markdown(text: str, paper: Paper) -> FullText:
             bibliography += filter(None, map(_text, node.children if node.type.endswith("list") else [node]))
         elif node.type == "table":
             caption = blocks[-1].text if blocks and CAPTION.match(blocks[-1].text) else ""
-            header, *rows = [[_text(cell) for cell in row] for part in node.children for row in part.children]
+            header, *rows = [
+                list(map(_text, row.children)) for part in node.children for row in part.children
+            ]
             blocks += [Block(part, section, apart=True) for part in table_texts(caption, header, rows)]
         elif not _only_links(node):
             blocks.append(Block(_text(node), section))

@@ -78,7 +78,7 @@ def _get(id: str, indexes: list[Index]) -> Paper | None:
 
 
 def _whole(paper: Paper, indexes: list[Index]) -> Paper:
-    """All that the libraries know of a paper. A bibliography's record is better than one guessed from a PDF."""
+    """All that the libraries know of a paper. A bibliography's record beats one guessed from a PDF."""
     return merge(sorted(_copies(paper, indexes) or [paper], key=lambda copy: not copy.citation_key))[0]
 
 

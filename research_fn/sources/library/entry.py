@@ -80,6 +80,8 @@ class Entry:
 
 def given_first(name: str) -> str:
     """Turn "Curie, Marie" and "King, Jr., Martin" round, and the "Curie M." of medical databases."""
+    if company := re.fullmatch(r"(.+, (?:Inc|Ltd|LLC|GmbH)\.?),?", name.strip()):
+        return company[1]
     if "," not in name:
         initials = re.fullmatch(r"(\w\w[^.]*) ((?:[A-Z]\.-?)+)", name.strip())
         return f"{initials[2]} {initials[1]}" if initials else name

@@ -12,6 +12,7 @@ from research_fn.export.bibliography import bibtex, ris
 from research_fn.records.paper import Paper
 from research_fn.sources.library.reading import read
 
+# No HTML entity: RIS cannot escape one, and databases export them so often that the reader decodes them.
 PIECES = [
     *"abXY09 éøß検索Ж{}\\$%&#_^~<>@=,;:.\"'`-!?",
     "--",
@@ -19,7 +20,6 @@ PIECES = [
     " and ",
     "BERT",
     "<b>",
-    "&amp;",
     "\\emph{",
 ]
 texts = st.lists(st.sampled_from(PIECES), min_size=1, max_size=20).map(lambda p: " ".join("".join(p).split()))
