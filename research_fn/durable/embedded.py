@@ -45,7 +45,8 @@ class Embedded:
         while self._path(run_id).exists():
             with self._try_lock(run_id) as held:
                 if held:
-                    return await Engine(self._program, self._path(run_id), run_id).run()
+                    await Engine(self._program, self._path(run_id), run_id).run()
+                    return
             await asyncio.sleep(0.1)
 
     def is_attended(self, run_id: str) -> bool:

@@ -15,8 +15,8 @@ from research_fn.records.paper import TITLE, Passage
 from research_fn.workflows.findings import Findings
 
 BANNER = (
-    "> **Extractive digest: no language model wrote this.** Code chose the subtopics and the sentences, which "
-    "are quoted to the letter. For a written report, set `OPENAI_API_KEY`, or `OPENAI_BASE_URL` and "
+    "> **Extractive digest: no language model wrote this.** Code chose the subtopics and the sentences, "
+    "which are quoted to the letter. For a written report, set `OPENAI_API_KEY`, or `OPENAI_BASE_URL` and "
     "`RESEARCH_MODEL`."
 )
 QUOTES_PER_SECTION = 4
@@ -27,7 +27,8 @@ _FINDING = re.compile(
     re.IGNORECASE,
 )
 _GAP = re.compile(
-    r"\b(open (question|problem|challenge)s?|remains? (an? )?(open|unclear|unknown|unsolved|challeng\w+|difficult)"
+    r"\b(open (question|problem|challenge)s?"
+    r"|remains? (an? )?(open|unclear|unknown|unsolved|challeng\w+|difficult)"
     r"|(under|un)-?(explored|studied)|poorly understood|little is known|future (work|research)|room for "
     r"improvement|still (struggles?|lacks?|fails?|suffers?|falls?)|leaves? open)\b",
     re.IGNORECASE,

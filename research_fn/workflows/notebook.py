@@ -16,6 +16,7 @@ from research_fn.workflows.tools import Dispatcher, Errand
 
 OUT_OF_BUDGET = "The budget ran short, so exploring stopped early; raise --max-cost or --max-tokens for more."
 OUT_OF_TIME = "The deadline came near, so exploring stopped early."
+SEARCHED_BY_CODE = "Where the model made no search that found anything, code searched the topic itself."
 
 
 class Notebook:
@@ -75,6 +76,7 @@ class Notebook:
         """Nothing is written from memory: when the model has found nothing, code searches the topic."""
         if self.findings.passages or self.dispatcher.has_searched(self.topic):
             return []
+        self.findings.coverage += Coverage(notes=[SEARCHED_BY_CODE])
         return self.dispatcher.plan(
             [ToolCall(id="fallback", name="search_papers", arguments={"query": self.topic})]
         )
