@@ -37,6 +37,7 @@ def isolated(monkeypatch, tmp_path):
         "HF_ENDPOINT": NOWHERE,
     }.items():
         monkeypatch.setenv(name, str(value))
+    monkeypatch.delenv("PYTHONDONTWRITEBYTECODE", raising=False)  # it triples the start of every process
     monkeypatch.chdir(tmp_path)
 
 
