@@ -34,9 +34,9 @@ async def publish(run: Run, settings: Settings, *, day: date) -> str:
     database = _id(settings.notion_research_db_id or "", "NOTION_RESEARCH_DB_ID")
     parent = settings.notion_daily_page_parent_id
     parent = parent and _id(parent, "NOTION_DAILY_PAGE_PARENT_ID")
-    content = await asyncio.to_thread(_content, run)
+    title, content = await asyncio.to_thread(_content, run)
     async with await asyncio.to_thread(httpx.AsyncClient, timeout=settings.notion_timeout) as client:
-        publication = _Publication(Notion(client, settings), run, content)
+        publication = _Publication(Notion(client, settings), run.id, title, content)
         for attempt in range(_ATTEMPTS):
             if attempt:
                 await asyncio.sleep(settings.retry_seconds * 2**attempt)
@@ -62,13 +62,16 @@ def _id(value: str, variable: str) -> str:
     return re.sub(r"(.{8})(.{4})(.{4})(.{4})", r"\1-\2-\3-\4-", found[0], count=1)
 
 
-def _content(run: Run) -> list[Json]:
-    """The last block says that the page is whole."""
+def _content(run: Run) -> tuple[str, list[Json]]:
+    """The page's title and its blocks, the last of which says that the page is whole."""
     document = parse(run) + appendix(run)
     first = document[0]
-    if isinstance(first, Heading) and plain(first.spans) == one_line(run.topic[:200]):
-        del document[0]  # the page's title says it
-    return blocks([*document, Paragraph([Span(f"End of research-fn run {run.id}.", italic=True)])])
+    heading = plain(first.spans) if isinstance(first, Heading) and first.level == 1 else ""
+    # The topic of a reproduction is only an id or a path.
+    title = one_line((heading if heading and run.kind == "reproduce" else run.topic)[:200])
+    if heading == title:
+        del document[0]
+    return title, blocks([*document, Paragraph([Span(f"End of research-fn run {run.id}.", italic=True)])])
 
 
 def _title(text: str) -> Json:
@@ -76,10 +79,10 @@ def _title(text: str) -> Json:
 
 
 class _Publication:
-    def __init__(self, notion: Notion, run: Run, content: list[Json]) -> None:
+    def __init__(self, notion: Notion, run_id: str, topic: str, content: list[Json]) -> None:
         self._notion = notion
-        self._topic = one_line(run.topic[:200])
-        self._tag = f"[run {run.id}]"
+        self._topic = topic
+        self._tag = f"[run {run_id}]"
         self._content = content
         self._created: list[Json] = []  # a query may not show a new page at once
         self._appended = False

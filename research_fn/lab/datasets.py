@@ -69,14 +69,17 @@ class Datasets:
     async def sample(self, dataset: str, most_bytes: int) -> tuple[Sample, Path]:
         """A sample and its folder, from the cache if it was taken in the last week."""
 
-        async def take(folder: Path) -> None:
-            async with await self._client() as client:
-                sample = await self._take(client, dataset, most_bytes, folder)
+        async def fill(folder: Path) -> None:
+            sample = await self.take(dataset, most_bytes, folder)
             (folder / ABOUT).write_text(sample.model_dump_json(), encoding="utf-8")
 
         key = f"sample {self._rows_url} {dataset} {most_bytes} {self._settings.sample_rows}"
-        folder = await Shelf(self._settings.home).cached(key, take)
+        folder = await Shelf(self._settings.home).cached(key, fill)
         return Sample.model_validate_json((folder / ABOUT).read_bytes()), folder
+
+    async def take(self, dataset: str, most_bytes: int, folder: Path) -> Sample:
+        async with await self._client() as client:
+            return await self._take(client, dataset, most_bytes, folder)
 
     async def _take(self, client: httpx.AsyncClient, dataset: str, most_bytes: int, folder: Path) -> Sample:
         offered = (await self._get(client, _Splits, f"{self._rows_url}/splits", dataset=dataset)).splits

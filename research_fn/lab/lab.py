@@ -12,8 +12,9 @@ from research_fn.lab.docker import Docker
 from research_fn.lab.packages import plain_names
 from research_fn.lab.repository import addresses_in, cloned, describe
 from research_fn.lab.sandbox import MEGABYTE, BadPackages, Job, NoSandbox, Sandbox, trial_of
+from research_fn.lab.shelf import Shelf
 from research_fn.records.check import Check
-from research_fn.records.reproduction import Repository, Sample, Script, Trial
+from research_fn.records.reproduction import Bench, Repository, Sample, Script, Trial
 from research_fn.settings import Settings
 
 
@@ -23,6 +24,8 @@ class Lab:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         self._datasets = Datasets(settings)
+        # The limits are per script, and a worker takes every task that it is sent.
+        self._one_at_a_time = asyncio.Lock()
 
     def repositories_in(self, text: str) -> list[str]:
         return addresses_in(text, self._settings.clone_hosts)
@@ -32,11 +35,24 @@ class Lab:
         async with cloned(url, None, self._settings) as (folder, commit):
             return await asyncio.to_thread(describe, folder, url, commit, subject)
 
-    async def sample(self, name: str, share: float = 1) -> Sample:
+    async def sample(self, name: str, share: float = 1, *, keep: bool = True) -> Sample:
         """Find a data set by the name a paper gives it, and fill a share of the room for samples."""
         most_bytes = int(self._settings.sample_megabytes * MEGABYTE * share)
-        sample, _ = await self._datasets.sample(await self._datasets.find(name), most_bytes)
-        return sample
+        dataset = await self._datasets.find(name)
+        if keep:
+            return (await self._datasets.sample(dataset, most_bytes))[0]
+        async with Shelf(self._settings.home).scratch() as folder:
+            return await self._datasets.take(dataset, most_bytes, folder)
+
+    async def bench(self) -> Bench:
+        """Clear away what is old, and say where and under which limits a script would run."""
+        settings = self._settings
+        await asyncio.to_thread(Shelf(settings.home).sweep)
+        return Bench(
+            sandbox=(await self.sandbox()).name,
+            seconds=settings.sandbox_seconds,
+            memory_megabytes=settings.sandbox_memory_megabytes,
+        )
 
     async def sandbox(self) -> Sandbox:
         """The configured sandbox, or else the first that works. `NoSandbox` says what to install."""
@@ -62,7 +78,7 @@ class Lab:
                 _, inputs[f"/data/{sample.folder}"] = await self._datasets.sample(
                     sample.dataset, sample.most_bytes
                 )
-            async with AsyncExitStack() as clones:
+            async with self._one_at_a_time, AsyncExitStack() as clones:
                 if repository:
                     clone = cloned(repository.url, repository.commit, self._settings)
                     inputs["/repo"], _ = await clones.enter_async_context(clone)

@@ -38,7 +38,8 @@ _SAFE_GIT = (
 def addresses_in(text: str, hosts: Sequence[str]) -> list[str]:
     """The repositories on allowed hosts that a text mentions, as https addresses."""
     pattern = rf"(?<![\w.@-])(?:www\.)?({'|'.join(map(re.escape, hosts))}){_PATH}"
-    found = re.findall(pattern, text, re.IGNORECASE | re.ASCII) if hosts else []
+    # A PDF breaks its lines after a slash.
+    found = re.findall(pattern, text.replace("/ ", "/"), re.IGNORECASE | re.ASCII) if hosts else []
     urls = (f"https://{host.lower()}/{path.rstrip('.').removesuffix('.git')}" for host, path in found)
     return list(dict.fromkeys(urls))
 

@@ -78,13 +78,25 @@ def confine(job: dict[str, Any]) -> None:
     refuse_calls()
 
 
-def memory_of(process: Path) -> int:
-    # Pss counts shared pages once. A process can hide it, but never its threads' VmRSS.
-    files = [("Pss:", process / "smaps_rollup"), *(("VmRSS:", s) for s in process.glob("task/*/status"))]
-    for field, file in files:
-        with suppress(OSError, IndexError):
-            return int(file.read_bytes().split(b"\n" + field.encode())[1].split()[0]) * 1024
+def bytes_in(file: Path, field: bytes) -> int:
+    with suppress(OSError, IndexError):
+        return int(file.read_bytes().split(b"\n" + field)[1].split()[0]) * 1024
     return 0
+
+
+def over_memory(most: int) -> bool:
+    """Pss counts shared pages once. It is slow to read and can be hidden, so VmRSS comes first."""
+    resident = {}
+    for process in Path("/proc").glob("[0-9]*"):
+        with suppress(OSError):
+            threads = process.glob("task/*/status") if process.name != str(os.getpid()) else []
+            resident[process] = next(filter(None, (bytes_in(status, b"VmRSS:") for status in threads)), 0)
+    if sum(resident.values()) <= most:
+        return False
+    shares = (
+        bytes_in(process / "smaps_rollup", b"Pss:") or size for process, size in resident.items() if size
+    )
+    return sum(shares) > most
 
 
 def count_files() -> int:
@@ -99,11 +111,7 @@ def exceeded(job: dict[str, Any], started: float, printed: int, files_before: in
         return "output"
     if not os.statvfs(WORK).f_bavail or count_files() - files_before > MOST_FILES:
         return "disk"
-    memory = 0
-    for process in Path("/proc").glob("[0-9]*"):
-        with suppress(OSError):
-            memory += memory_of(process) if process.name != str(os.getpid()) else 0
-    return "memory" if memory > job["memory"] else None
+    return "memory" if over_memory(job["memory"]) else None
 
 
 def read_results() -> dict[str, str]:

@@ -25,3 +25,7 @@ class Claim(Record):
     evidence: list[Evidence] = []
     reason: str = ""  # why it is not supported, or was not checked
     span: tuple[int, int] | None = None  # where it stands in the summary, with its citation marks
+    # Under reproduction: the paper's number and the experiment's, in the same unit.
+    claimed: float | None = None
+    measured: float | None = None
+    unit: str = ""

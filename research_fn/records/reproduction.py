@@ -3,9 +3,12 @@
 from typing import Literal
 
 from research_fn.records.base import Record
+from research_fn.records.claim import Verdict
 from research_fn.records.paper import Passage
 
 Limit = Literal["time", "memory", "disk", "output"]
+Relation = Literal["equals", "at_least", "at_most"]
+Tier = Literal["fast", "strong"]
 
 
 class Hypothesis(Record):
@@ -13,9 +16,9 @@ class Hypothesis(Record):
 
     id: str  # its key in the results file
     metric: str  # what to measure, on what, with which method
-    claimed: str  # the number, spelled as in the quote
+    claimed: str  # the number, with as many decimals as the quote gives it
     unit: str = ""
-    relation: Literal["equals", "at_least", "at_most"] = "equals"
+    relation: Relation = "equals"
     quote: str
     passage: Passage
 
@@ -55,6 +58,16 @@ class Script(Record):
     scaled_down: str = ""  # how it differs from the paper's experiment, in its author's words
 
 
+class Bench(Record):
+    """The sandbox that a script will run in, and its limits."""
+
+    kind: Literal["bench"] = "bench"
+    label: str = ""
+    sandbox: str
+    seconds: float
+    memory_megabytes: int
+
+
 class Trial(Record):
     """One attempt at running a script."""
 
@@ -69,5 +82,19 @@ class Trial(Record):
     measurements: dict[str, float] = {}
 
 
+class Attempt(Record):
+    script: Script
+    trial: Trial
+
+
 class Reproduction(Record):
     """What a reproduction used and did, besides its memo."""
+
+    verdict: Verdict = "not_tested"  # of the paper as a whole
+    tier: Tier = "fast"
+    model: str = ""
+    repository: Repository | None = None
+    code_notes: str = ""  # a model's reading of the repository
+    samples: list[Sample] = []
+    attempts: list[Attempt] = []  # only the last can have measured anything
+    notion_url: str | None = None

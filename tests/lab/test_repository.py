@@ -10,7 +10,7 @@ from tests.fakes.http import Response, StandIn
 
 
 def test_addresses_are_found_in_prose_on_allowed_hosts_only():
-    text = """Code: https://github.com/a/b. See (www.GitHub.com/c/d.git), http://gitlab.com/e/f/tree/main,
+    text = """Code: https://github.com/a/b. See (www.GitHub.com/ c/d.git), http://gitlab.com/e/f/tree/main,
         https://notgithub.com/g/h, https://github.com.example.org/i/j and again github.com/a/b"""
     assert Lab(Settings()).repositories_in(text) == [
         "https://github.com/a/b",

@@ -1,0 +1,153 @@
+"""Tells a number that a script computed from one that it merely holds. The script is parsed, never run."""
+
+import ast
+import math
+import operator
+import warnings
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+from decimal import Decimal
+from itertools import islice, product
+
+from research_fn.evidence.figures import figures, significant_digits
+
+TELLING_DIGITS = 3  # a number with this many is in a script by design, whatever is done with it
+_MOST_VALUES = 200  # of one expression
+
+_ARITHMETIC: dict[type[ast.operator], Callable[[float, float], float]] = {
+    ast.Add: operator.add,
+    ast.Sub: operator.sub,
+    ast.Mult: operator.mul,
+    ast.Div: operator.truediv,
+    ast.FloorDiv: operator.floordiv,
+    ast.Pow: math.pow,
+}
+# Calls whose result can be just what their first argument holds.
+_PASSING = {"float", "int", "abs", "round", "str", "list", "array", "asarray", "mean", "median", "loads"}
+
+
+def is_literal(code: str, key: str, measured: float, claimed: float) -> bool:
+    """Whether what the script reported under `key` may come from its text and not from an experiment."""
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            script = _Script(ast.parse(code))
+        anywhere = set().union(*map(script.values, script.expressions))
+        reported = script.reported_as(key)
+        typed = set().union(*map(script.values, reported)) if reported else anywhere
+    except (SyntaxError, ValueError, RecursionError):
+        return True  # what cannot be checked cannot count
+    telling = [
+        number * scale
+        for number in (measured, claimed)
+        if significant_digits(Decimal(f"{number:.12g}")) >= TELLING_DIGITS
+        for scale in (1, 100, 0.01)
+    ]
+    return _among([measured], typed) or _among(telling, anywhere)
+
+
+def _among(numbers: list[float], values: set[float]) -> bool:
+    return any(math.isclose(abs(a), abs(b), rel_tol=1e-6) for a, b in product(numbers, values))
+
+
+class _Script:
+    def __init__(self, tree: ast.Module) -> None:
+        nodes = list(ast.walk(tree))
+        self.expressions = [node for node in nodes if isinstance(node, ast.expr)]
+        self._known: dict[ast.expr, set[float]] = {}
+        # What each name and key is ever given, whatever the scope. A function is given what it returns.
+        self._given: defaultdict[str, list[ast.expr]] = defaultdict(list)
+        for node in nodes:
+            for name, value in _bindings(node):
+                self._given[name] += [value] if name else []
+
+    def reported_as(self, key: str) -> list[ast.expr]:
+        return self._given[repr(key)]
+
+    def values(self, node: ast.expr) -> set[float]:
+        """The numbers that an expression can come to by constants alone."""
+        if node not in self._known:
+            self._known[node] = set()  # what `count = count + 1` finds when it comes back to itself
+            self._known[node] = set(islice(self._fold(node), _MOST_VALUES))
+        return self._known[node]
+
+    def _any_of(self, nodes: Iterable[ast.expr]) -> Iterator[float]:
+        for node in nodes:
+            yield from self.values(node)
+
+    def _fold(self, node: ast.expr) -> Iterator[float]:
+        match node:
+            case ast.Constant(int() | float() as number):
+                with suppress(OverflowError):
+                    yield float(number)
+            case ast.Constant(str() | bytes() as text):
+                yield from (float(figure.value) for figure in figures(str(text)) if not figure.in_name)
+            case ast.Name() | ast.Attribute():
+                yield from self._any_of(self._given[_name(node)])
+            case ast.Subscript(container, ast.Constant(str() as key)):
+                yield from self._any_of(self._given[repr(key)] or [container])
+            case ast.Subscript(inner) | ast.Starred(inner) | ast.NamedExpr(_, inner) | ast.Lambda(_, inner):
+                yield from self.values(inner)
+            case ast.UnaryOp(sign, operand):
+                yield from (-v if isinstance(sign, ast.USub) else v for v in self.values(operand))
+            case ast.List(parts) | ast.Tuple(parts) | ast.Dict(_, parts) | ast.BoolOp(_, parts):
+                yield from self._any_of(parts)
+            case ast.IfExp(_, body, otherwise):
+                yield from self._any_of([body, otherwise])
+            case ast.BinOp(left, op, right) if type(op) in _ARITHMETIC:
+                for a, b in product(self.values(left), self.values(right)):
+                    with suppress(ArithmeticError, ValueError):
+                        yield _ARITHMETIC[type(op)](a, b)
+            case ast.Call(function, arguments):
+                yield from self._call(_name(function), arguments)
+
+    def _call(self, name: str, arguments: list[ast.expr]) -> Iterator[float]:
+        if name in ("min", "max"):
+            yield from self._any_of(arguments)
+        elif name == "round":
+            yield from (round(value, places) for value in self._any_of(arguments[:1]) for places in range(9))
+        elif name in _PASSING:
+            yield from self._any_of(arguments[:1])
+        else:
+            yield from self._any_of(self._given[name])
+
+
+def _bindings(node: ast.AST) -> Iterator[tuple[str, ast.expr]]:
+    match node:
+        case ast.Assign(targets, value):
+            for target in targets:
+                yield from _assigned(target, value)
+        case ast.AnnAssign(target, _, ast.expr() as value) | ast.NamedExpr(target, value):
+            yield from _assigned(target, value)
+        case ast.Dict(keys, values):
+            pairs = zip(keys, values, strict=True)
+            yield from ((_name(key), value) for key, value in pairs if isinstance(key, ast.Constant))
+        case ast.keyword(str() as name, value):
+            yield from [(name, value), (repr(name), value)]
+        case ast.FunctionDef(name):
+            returns = (inner.value for inner in ast.walk(node) if isinstance(inner, ast.Return))
+            yield from ((name, value) for value in returns if value)
+
+
+def _assigned(target: ast.expr, value: ast.expr) -> Iterator[tuple[str, ast.expr]]:
+    match target, value:
+        case ast.Tuple(parts), ast.Tuple(values) if len(parts) == len(values):
+            for pair in zip(parts, values, strict=True):
+                yield from _assigned(*pair)
+        case ast.Tuple(parts), _:
+            for part in parts:
+                yield from _assigned(part, value)
+        case ast.Subscript(_, ast.Constant() as key), _:
+            yield _name(key), value
+        case ast.Name() | ast.Attribute(), _:
+            yield _name(target), value
+
+
+def _name(node: ast.expr) -> str:
+    """Of a variable or an attribute; a key has its quotes."""
+    match node:
+        case ast.Name(name) | ast.Attribute(_, name):
+            return name
+        case ast.Constant(str() as key):
+            return repr(key)
+    return ""
