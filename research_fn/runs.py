@@ -19,7 +19,7 @@ from research_fn.errors import BadInput, Conflict, NotFound
 from research_fn.records.answer import Answer, Resumption
 from research_fn.records.brief import Options
 from research_fn.records.coverage import Coverage
-from research_fn.records.run import ENDED, Kind, Listing, Run
+from research_fn.records.run import ENDED, Checkpoint, Kind, Listing, Run
 from research_fn.settings import Settings
 from research_fn.status import Progress, call_of, describe, is_pause
 from research_fn.workflows import WORKFLOWS
@@ -141,7 +141,7 @@ class Runs:
         self._executions.pop(id, None)
 
     async def export(self, id: str, format: str) -> bytes:
-        """The report as md, json, bib, ris, csv, html, pdf or docx."""
+        """The report as md, json, bib, ris, csv, html, pdf or docx; a survey's graph as svg or graphml."""
         from research_fn.export import render
 
         run = await self.get(id)
@@ -159,8 +159,7 @@ class Runs:
             unfinished.get(root.id) or describe(root, Tree(), attended=True)
             for root in roots[offset:][:limit]
         ]
-        brief = [run.but(summary="", claims=[], references=[], coverage=Coverage()) for run in page]
-        return Listing(runs=brief, total=len(roots), problems=problems)
+        return Listing(runs=[*map(_in_short, page)], total=len(roots), problems=problems)
 
     async def _create(
         self, topic: str, kind: Kind, id: str | None, depth: int | None, given: dict[str, Any]
@@ -242,6 +241,13 @@ class Runs:
         if id not in tree:
             raise _unknown(id)
         return tree[id]
+
+
+def _in_short(run: Run) -> Run:
+    stop = run.checkpoint and Checkpoint(
+        name=run.checkpoint.name, actions=run.checkpoint.actions, id=run.checkpoint.id
+    )
+    return run.but(summary="", claims=[], references=[], coverage=Coverage(), survey=None, checkpoint=stop)
 
 
 def _valid_id(id: str) -> str:

@@ -6,8 +6,12 @@ from typing import Any, get_args
 from pydantic import ValidationError
 
 from research_fn.durable.promise import Promise, Tree
+from research_fn.evidence.parts import with_parts
 from research_fn.records.budget import Budget, Usage
 from research_fn.records.run import Branch, Checkpoint, Kind, Run
+from research_fn.records.survey import STOPS, Analysis, Graph
+
+_EXPIRED = ("wait", "rejected_timedout")
 
 
 def describe(root: Promise, tree: Tree, *, attended: bool) -> Run:
@@ -22,7 +26,7 @@ def describe(root: Promise, tree: Tree, *, attended: bool) -> Run:
     match root.state:
         case "resolved":
             try:
-                return Run.model_validate(root.value).but(created=created, budget=run.budget)
+                return _assembled(root.value, run, tree)
             except ValidationError:
                 return run.but(status="failed", reason="The promise does not hold a run of research-fn.")
         case "rejected":
@@ -38,12 +42,32 @@ def describe(root: Promise, tree: Tree, *, attended: bool) -> Run:
         for wait, notice in tree.waits(root.id):
             if is_pause(notice):
                 return run.but(status="paused", reason=f"{notice['reason']} Then go on with {resume}.")
-            return run.but(status="waiting", checkpoint=Checkpoint.model_validate(notice | {"id": wait.id}))
-    return (
-        run
-        if attended
-        else run.but(status="paused", reason=f"No process is running it; go on with {resume}.")
-    )
+            return _waiting(run, notice | {"id": wait.id}, tree)
+    if attended:
+        return run
+    if [(child.role, child.state) for child in tree.children(root.id)][-1:] == [_EXPIRED]:
+        return run.but(status="paused", reason=f"Its wait expired; {resume} ends it with the work so far.")
+    return run.but(status="paused", reason=f"No process is running it; go on with {resume}.")
+
+
+def _waiting(run: Run, notice: dict[str, Any], tree: Tree) -> Run:
+    """A survey's later checkpoints carry the report so far, and show parts of it."""
+    if stored := notice.pop("report", None):
+        run = _assembled(stored, run, tree)
+        notice |= STOPS[notice["name"]].parts_of(run.survey) if run.survey else {}
+    return run.but(status="waiting", checkpoint=Checkpoint.model_validate(notice))
+
+
+def _assembled(stored: Any, bare: Run, tree: Tree) -> Run:
+    """A stored result, with the parts that are too large to be stored in it."""
+    run = Run.model_validate(stored).but(created=bare.created, budget=bare.budget)
+    if not run.survey:
+        return run
+    values = [child.value for child in tree.children(bare.id) if child.state == "resolved"]
+    results = [value for value in values if isinstance(value, dict)]
+    analyses = [Analysis.model_validate(result["analysis"]) for result in results if "analysis" in result]
+    graph: object = next((result["graph"] for result in results if result.get("kind") == "graph"), {})
+    return with_parts(run, analyses, Graph.model_validate(graph))
 
 
 def is_pause(notice: Any) -> bool:

@@ -13,6 +13,8 @@ from research_fn.cli import checkpoints
 from research_fn.cli.invocation import Invocation, load_settings, result, result_json, tell
 from research_fn.cli.progress import show_progress
 from research_fn.cli.reports import check_destination, print_run, save
+from research_fn.errors import BadInput
+from research_fn.export import GRAPH_FORMATS, format_of
 from research_fn.records.run import Run
 from research_fn.runs import Runs
 
@@ -25,6 +27,9 @@ class Following:
     as_json: bool
 
     async def start(self, topic: str, **request: Any) -> int:
+        if self.output and request.get("kind") != "survey" and format_of(self.output) in GRAPH_FORMATS:
+            raise BadInput("Only a survey has a citation graph; give -o another extension, such as .md.")
+
         async def start_or_join(runs: Runs) -> Run:
             run = await runs.start(topic, **request)
             return await runs.resume(run.id, model=request["model"]) if run.status == "paused" else run
@@ -51,7 +56,7 @@ class Following:
                 run = await show_progress(runs.watch(run.id))
         if self.output and run.summary:
             save(run, self.output)
-        if self.as_json or not (self.output and run.summary):
+        if self.as_json or run.checkpoint or not (self.output and run.summary):
             print_run(run, as_json=self.as_json)
         tell(f"{run.status.capitalize()}: {run.reason or run.usage}")
         return {"complete": 0, "waiting": 0, "partial": 3 if self.strict else 0}.get(run.status, 1)

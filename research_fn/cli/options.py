@@ -28,7 +28,10 @@ Strict = Annotated[bool, Option("--strict", help="Exit with 3 if the result is p
 Output = Annotated[
     Path | None,
     Option(
-        "--output", "-o", metavar="FILE", help="Write .md, .json, .bib, .ris, .csv, .html, .pdf or .docx."
+        "--output",
+        "-o",
+        metavar="FILE",
+        help="Write .md, .json, .bib, .ris, .csv, .html, .pdf, .docx, or a survey's .svg or .graphml.",
     ),
 ]
 Json = Annotated[bool, Option("--json", help="Print the result as JSON.")]

@@ -6,7 +6,7 @@ from pathlib import PurePath
 from research_fn.errors import BadInput, needs_extra
 from research_fn.records.run import Run
 
-__all__ = ["MEDIA_TYPES", "format_of", "render"]
+__all__ = ["GRAPH_FORMATS", "MEDIA_TYPES", "format_of", "render"]
 
 MEDIA_TYPES = {
     "md": "text/markdown; charset=utf-8",
@@ -17,7 +17,10 @@ MEDIA_TYPES = {
     "html": "text/html; charset=utf-8",
     "pdf": "application/pdf",
     "docx": "application/vnd.openxmlformats-officedocument.wordprocessingml.document",
+    "svg": "image/svg+xml",
+    "graphml": "application/graphml+xml",
 }
+GRAPH_FORMATS = ("svg", "graphml")  # a survey's citation graph, and not its report
 _ALIASES = {"markdown": "md", "bibtex": "bib", "htm": "html"}
 
 
@@ -58,6 +61,10 @@ def render(run: Run, format: str) -> bytes:
             from research_fn.export.bibliography import bibtex, ris
 
             text = bibtex(run.references) if name == "bib" else ris(run.references)
+        case "svg" | "graphml" as name:
+            from research_fn.export.graph import graphml, svg
+
+            text = svg(run) if name == "svg" else graphml(run)
         case _:
             text = json.dumps(run.model_dump(mode="json"), ensure_ascii=False, indent=2) + "\n"
     return text.encode(errors="replace")

@@ -154,7 +154,8 @@ class Stop(Record):
     @classmethod
     def parts_of(cls, survey: Survey) -> dict[str, Any]:
         """The fields that show a part of the survey, as JSON."""
-        return survey.model_dump(mode="json", include=set(cls.model_fields))
+        parts = survey.model_dump(mode="json", include=set(cls.model_fields))
+        return {name: part for name, part in parts.items() if part is not None}
 
 
 class TopicStop(Stop):
@@ -172,7 +173,7 @@ class ShortlistStop(Stop):
     name: str = "shortlist"
     actions: list[str] = ["approve", "edit", "steer"]
     papers: list[Candidate] = []
-    excluded: list[Exclusion] = []  # the other candidates, any of which `keep` brings in
+    others: list[Exclusion] = []  # the candidates that are neither in nor dropped; `keep` brings one in
     steering: list[str] = []
 
 

@@ -7,7 +7,7 @@ from lxml import html
 from markdown_it import MarkdownIt
 
 from research_fn.errors import BadInput, ResearchError
-from research_fn.export import MEDIA_TYPES, format_of, render
+from research_fn.export import GRAPH_FORMATS, MEDIA_TYPES, format_of, render
 from research_fn.records.claim import Claim
 from research_fn.records.run import Run
 from tests.export.samples import FINDING, GADGETS, NOTE, memo, report, with_markup_everywhere, written
@@ -36,7 +36,7 @@ def test_a_missing_extra_gets_an_install_hint(monkeypatch, format, library, modu
         render(report(), format)
 
 
-@pytest.mark.parametrize("format", MEDIA_TYPES)
+@pytest.mark.parametrize("format", [name for name in MEDIA_TYPES if name not in GRAPH_FORMATS])
 def test_characters_that_no_file_can_hold_do_not_stop_an_export(format):
     odd = "a\x00b\x1b\ud800\uffff &#1; \u2e007\u2e01"
     run = written(odd, claims=[Claim(text=odd, verdict="unchecked", span=(3, 900))])

@@ -6,7 +6,7 @@ from itertools import groupby
 from research_fn.records.model import Tool
 from research_fn.records.paper import ABSTRACT, NOTES, Paper, Passage
 
-_RULES = """\
+RULES = """\
 - Use only the passages that you are shown, never your memory. Each is one line that starts with its key.
 - End every sentence that states a fact with the keys of its passages, each written as it is shown: in \
 square brackets, after an @. Copy numbers exactly.
@@ -38,12 +38,12 @@ call no tool and answer.
 
 {_REPORT if is_root else _SUMMARY}
 
-{_RULES}"""
+{RULES}"""
 
 
 def writer(*, is_root: bool) -> str:
     task = _REPORT if is_root else _SUMMARY
-    return f"You write up a search of the scientific literature.\n\n{task}\n\n{_RULES}"
+    return f"You write up a search of the scientific literature.\n\n{task}\n\n{RULES}"
 
 
 WRITE_NOW = "Now write on the topic in the first line. End each sentence with the keys of its passages."
@@ -87,11 +87,11 @@ def evidence(passages: Iterable[Passage], papers: Mapping[str, Paper]) -> str:
         part = {NOTES: "a reader's notes, not the paper's words", ABSTRACT: "abstract"}.get(
             section or "", section
         )
-        lines.append(_inert(f"Paper {paper.id}: {paper.title} ({about}); {part or 'text'}:"))
-        lines += [f"[@{passage.key}] {_inert(passage.text)}" for passage in group]
+        lines.append(defused(f"Paper {paper.id}: {paper.title} ({about}); {part or 'text'}:"))
+        lines += [f"[@{passage.key}] {defused(passage.text)}" for passage in group]
     return "\n".join(lines)
 
 
-def _inert(text: str) -> str:
+def defused(text: str) -> str:
     """A paper's own text must not be able to pose as another passage."""
     return " ".join(text.split()).replace("[@", "[ @")

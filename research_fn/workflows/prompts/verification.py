@@ -58,16 +58,16 @@ def rewrite_prompt(cases: list[Case]) -> Prompt:
 
 
 def _prompt(instructions: str, cases: list[Case], title: str, fields: dict[str, Any]) -> Prompt:
-    entry = _object({"item": {"type": "integer"}, **fields})
+    entry = object_of({"item": {"type": "integer"}, **fields})
     items = "\n\n".join(_item(number, case) for number, case in enumerate(cases, 1))
     return Prompt(
         messages=[{"role": "system", "content": instructions}, {"role": "user", "content": items}],
-        json_schema={"title": title, **_object({title: {"type": "array", "items": entry}})},
+        json_schema={"title": title, **object_of({title: {"type": "array", "items": entry}})},
         max_output_tokens=OUTPUT_TOKENS,
     )
 
 
-def _object(properties: dict[str, Any]) -> dict[str, Any]:
+def object_of(properties: dict[str, Any]) -> dict[str, Any]:
     return {
         "type": "object",
         "properties": properties,

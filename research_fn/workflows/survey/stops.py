@@ -1,0 +1,45 @@
+"""The four checkpoints."""
+
+from research_fn.durable.flow import Context, Flow
+from research_fn.records.answer import Answer
+from research_fn.records.run import Checkpoint
+from research_fn.records.survey import BriefStop, ReviewStop, ShortlistStop, Stop, TopicStop
+from research_fn.workflows.checkpoints import decide
+from research_fn.workflows.survey.dossier import AUTOMATIC_BRIEF, Dossier
+from research_fn.workflows.survey.pool import DROPPED
+from research_fn.workflows.survey.reporting import report
+
+
+class Expired(Exception):
+    """Nobody answered a checkpoint in time."""
+
+
+def at_topic(ctx: Context, work: Dossier) -> Flow[Answer]:
+    return _stop(ctx, work, TopicStop(topic=work.understood, angles=work.angles))
+
+
+def at_shortlist(ctx: Context, work: Dossier) -> Flow[Answer]:
+    others = [paper for paper in work.pool.screening.excluded if paper.reason != DROPPED]
+    return _stop(ctx, work, ShortlistStop(papers=work.pool.shortlist, others=others, steering=work.steering))
+
+
+def at_brief(ctx: Context, work: Dossier) -> Flow[Answer]:
+    return _stop(ctx, work, BriefStop(brief=AUTOMATIC_BRIEF))
+
+
+def at_review(ctx: Context, work: Dossier) -> Flow[Answer]:
+    return _stop(ctx, work, ReviewStop())
+
+
+def _stop(ctx: Context, work: Dossier, stop: Stop) -> Flow[Answer]:
+    fields = stop.but(notes=list(dict.fromkeys(work.news))).model_dump(mode="json")
+    if work.analyses and not work.brief.yes:
+        # Whoever reads the run takes this out, and fills the checkpoint's large fields from it.
+        fields["report"] = report(work).model_dump(mode="json")
+    work.news = []
+    while answer := (yield from decide(ctx, Checkpoint(**fields), work.brief)):
+        # Anyone who can reach a server can resolve the promise without going through `Runs.answer`.
+        if answer.action in stop.actions:
+            return answer
+    work.report(f"Nobody answered the checkpoint `{stop.name}` in time, so the survey ended there.")
+    raise Expired
