@@ -9,6 +9,7 @@ from research_fn.cli import options as flag
 from research_fn.cli.invocation import asynchronous, load_settings, result, result_json, tell
 
 if TYPE_CHECKING:
+    from research_fn.records.claim import Claim
     from research_fn.records.paper import Paper
 
 app = Typer()
@@ -99,12 +100,27 @@ async def verify(
         result_json(audit)
     else:
         for claim in audit.claims:
-            result(f"{claim.verdict:12} {claim.text}" + (f"\n{'':12} {claim.reason}" if claim.reason else ""))
-        for problem in audit.problems:
-            result(f"{'problem':12} {problem}")
+            result(_checked(claim))
+        for label, lines in (("problem", audit.problems), ("note", audit.notes)):
+            for line in lines:
+                result(f"{label:12} {line}")
         counts = [f"{count} {verdict}" for verdict, count in Counter(c.verdict for c in audit.claims).items()]
         result(f"\n{'Passed' if audit.passed else 'Failed'}: {', '.join(counts) or 'no claims'}.")
+        if audit.usage.model_calls:
+            tell(f"Usage: {audit.usage}.")
     return 0 if audit.passed else 3
+
+
+def _checked(claim: "Claim") -> str:
+    """A claim, and under it the first quote from each paper."""
+    lines = [claim.text, claim.reason]
+    shown = set()
+    for item in claim.evidence:
+        if item.paper_id not in shown:
+            shown.add(item.paper_id)
+            place = ", ".join(filter(None, [item.paper_id, item.section, item.page and f"p. {item.page}"]))
+            lines.append(f"> {place}" if claim.verdict == "quoted" else f"> {place}: “{item.quote}”")
+    return f"{claim.verdict:12} " + f"\n{'':12} ".join(filter(None, lines))
 
 
 def _heading(paper: "Paper") -> str:

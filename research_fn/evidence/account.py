@@ -10,11 +10,12 @@ from research_fn.records.claim import Claim
 from research_fn.records.coverage import Coverage
 from research_fn.records.paper import ABSTRACT, NOTES, TITLE, Paper
 
+CLAIM_CHECK, SEARCHED = "## Claim check", "## How it was searched"
 MOST_LINES = 20  # of any one list; the run's JSON has the rest
 MOST_AUTHORS = 3
 
 _SOURCES = {"arxiv": "arXiv", "semantic_scholar": "Semantic Scholar", "library": "your library"}
-_READ_AS = {"html": "full text (HTML)", "pdf": "full text (PDF)", "abstract": "abstract only"}
+_READ_AS = {"html": "full text from HTML", "pdf": "full text from PDF", "abstract": "abstract only"}
 _VERDICTS = {
     "quoted": "quoted word for word",
     "supported": "supported, in a model's judgement",
@@ -33,7 +34,7 @@ def claim_counts(claims: list[Claim], uncited: int) -> str:
         for claim in claims
         if claim.verdict == "unsupported"
     ]
-    text = f"## Claim check\n\n{_count(len(claims), 'cited claim')}: {tally}. "
+    text = f"{CLAIM_CHECK}\n\n{_count(len(claims), 'cited claim')}: {tally}. "
     text += f"{_count(uncited, 'uncited sentence')}."
     return f"{text}\n\nMarked in the text:\n\n{_bullets(faults)}" if faults else text
 
@@ -90,7 +91,7 @@ def how_it_was_searched(coverage: Coverage, usage: Usage) -> str:
     if read := {reading.paper_id for reading in coverage.readings if reading.read_as != "abstract"}:
         overview += f"; {_count(len(read), 'paper')} opened in full text"
     parts = [
-        "## How it was searched",
+        SEARCHED,
         f"{overview}.",
         _bullets([f"“{escape(_short(query, 200))}”: {', '.join(hits)}" for query, hits in by_query.items()]),
     ]

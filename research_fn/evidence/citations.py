@@ -3,7 +3,7 @@
 import re
 from functools import cached_property
 
-from research_fn.evidence.ids import arxiv_id, doi
+from research_fn.evidence.ids import ARCHIVE, arxiv_id, doi
 from research_fn.evidence.markdown import CODE, ESCAPED, MATH, escape, inert, plain
 from research_fn.evidence.placement import Mark
 from research_fn.records.paper import KEY_LENGTH, Paper, Passage
@@ -15,7 +15,7 @@ URL = r"(?:https?://|www\.)(?:[^\s<>()\[\]|”\"]|\([^\s()]*\))*(?:[^\s<>()\[\]|
 LINK = r"\[(?P<label>(?:[^\[\]]|\[[^\[\]]*\]){0,500})\]\((?P<target>(?:[^()]|\([^()]*\)){0,2000})\)"
 IDENTIFIER = (
     r"(?i:arxiv:? ?)?(?<![\d.])(?:0[7-9]|[1-9]\d)(?:0[1-9]|1[0-2])\.\d{4,5}(?:v\d+)?(?!\d)"
-    r"|(?i:arxiv:? ?)[a-z-]+(?:\.[A-Z]{2})?/\d{7}(?:v\d+)?"
+    rf"|(?:(?i:arxiv:? ?)[a-z-]+|(?<![\w-]){ARCHIVE})(?:\.[A-Z]{{2}})?/\d{{7}}(?:v\d+)?"
     r"|(?i:doi:? ?)?\b10\.\d{4,9}/[^\s\]),;]*[^\s\]),;.]"
 )
 _KEY = rf"[0-9a-fA-F]{{{KEY_LENGTH}}}"

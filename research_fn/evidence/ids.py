@@ -10,9 +10,10 @@ _ARCHIVES = """
 """.split()  # noqa: SIM905
 
 _MONTH = r"[0-9]{2}(?:0[1-9]|1[0-2])"
+ARCHIVE = f"(?:{'|'.join(_ARCHIVES)})"
 _ID = (
     rf"(?:(?P<new>{_MONTH}\.[0-9]{{4,5}})"
-    rf"|(?P<archive>{'|'.join(_ARCHIVES)})(?:\.[a-z-]+)?/(?P<old>{_MONTH}[0-9]{{3}}))(?P<version>v[0-9]+)?"
+    rf"|(?P<archive>{ARCHIVE})(?:\.[a-z-]+)?/(?P<old>{_MONTH}[0-9]{{3}}))(?P<version>v[0-9]+)?"
 )
 _LEAD = (
     r"(?:(?:https?://)?(?:[a-z0-9]+\.)*arxiv\.org/(?:abs|pdf|html|format)/(?:arxiv:)?"

@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 
+from research_fn.evidence.account import CLAIM_CHECK, SEARCHED
 from research_fn.evidence.blocks import Block, apart_from_references, blocks
 from research_fn.evidence.citations import IDENTIFIER, LINK, URL
 from research_fn.evidence.draft import UNSUPPORTED
@@ -48,9 +49,7 @@ class Statement:
 
 def read_manuscript(markdown: str) -> tuple[list[Statement], list[Source]]:
     """Each sentence that cites something, and every source that the document names."""
-    for flag in (UNSUPPORTED, FROM_NOTES, WITHDRAWN):
-        markdown = markdown.replace(flag, "")
-    body, listed = apart_from_references(blocks(markdown))
+    body, listed = apart_from_references(blocks(_as_written(markdown.replace("\r\n", "\n"))))
     # A numbered list of papers at the end is a reference list under any heading.
     if not listed and _ends_in_reference_list(body):
         start = max(index for index, block in enumerate(body) if _number(block) == "1")
@@ -59,6 +58,17 @@ def read_manuscript(markdown: str) -> tuple[list[Statement], list[Source]]:
     statements = [found for block in body if block.kind != "code" for found in _statements(block, entries)]
     named = [source for statement in statements for source in statement.sources]
     return statements, list(dict.fromkeys([*named, *entries.values()]))
+
+
+def _as_written(markdown: str) -> str:
+    """One of our own reports without what code added: warnings, a digest's bylines and the account."""
+    report, ours, _ = markdown.rpartition(f"\n{SEARCHED}\n")
+    if not ours:
+        return markdown
+    for flag in (UNSUPPORTED, FROM_NOTES, WITHDRAWN):
+        report = report.replace(flag, "")
+    report = re.sub(r"(?m)^- \*\*.+?\*\*(?: \(\d{4}\))?: (?=“)", "- ", report)
+    return re.sub(rf"(?s)\n{CLAIM_CHECK}\n.*?(?=\n## |\Z)", "", report)
 
 
 def _number(block: Block) -> str | None:

@@ -40,6 +40,9 @@ _NUMBER = re.compile(
     r"(?P<percent> ?(?:%|per ?cent))?"
 )
 _NAME_BEFORE = re.compile(r"(?:[a-z]-?|[_^@]-?|\d\.)$")  # GPT-4, F1, x^2, pass@1, v1.2.3
+_PLACE_BEFORE = re.compile(
+    r"(?:\b(?:table|figure|fig\.|section|sec\.|page|p\.|equation|eq\.|theorem|lemma|algorithm)|§) ?\(?$"
+)
 _ROUGHLY = re.compile(r"(?:\b(?:about|around|roughly|approximately|nearly|almost|some|close to)|[~≈∼]) ?\$?$")
 _ABOVE = re.compile(r"(?:\b(?:over|above|more than|at least|exceed(?:s|ing)?)|>) ?\$?$")
 _BELOW = re.compile(r"(?:\b(?:under|below|less than|fewer than)|<) ?\$?$")
@@ -59,7 +62,8 @@ def missing_numbers(sentence: str, sources: list[str]) -> list[str]:
     for match in _NUMBER.finditer(text):
         before = text[max(0, match.start() - 20) : match.start()]
         enumerates = len(match[0]) == 1 and before.endswith("(") and text[match.end() :].startswith(") ")
-        if _NAME_BEFORE.search(before) or enumerates:
+        locates = _PLACE_BEFORE.search(before) and match[0] == match["digits"]
+        if _NAME_BEFORE.search(before) or enumerates or locates:
             continue
         stated = Number(_value(match), bool(match["percent"]))
         if not any(_agrees(stated, number, before) for number in given):

@@ -41,7 +41,9 @@ def place(text: str, marks: list[Mark], fit: Callable[[str, str], int]) -> list[
     between: list[tuple[int, Mark]] = []  # with the index of the sentence that follows
     for mark in marks:
         index = next((i for i, (_, end) in enumerate(spans) if mark.at < end), len(spans))
-        if index < len(spans) and (mark.at > spans[index][0] or _is_subject(text[mark.at :])):
+        if 0 < index < len(spans) and _closes(mark, marks, spans[index - 1][1], spans[index][0]):
+            found[index - 1].cite_at_end(mark.name)
+        elif index < len(spans) and (mark.at > spans[index][0] or _is_subject(text[mark.at :])):
             found[index].marks.append(Mark(max(0, mark.at - spans[index][0]), mark.name))
         else:
             between.append((index, mark))
@@ -56,6 +58,11 @@ def place(text: str, marks: list[Mark], fit: Callable[[str, str], int]) -> list[
             forward = fit(mark.name, found[index].text) > fit(mark.name, found[index - 1].text)
         found[index if forward else index - 1].cite_at_end(mark.name)
     return found
+
+
+def _closes(mark: Mark, marks: list[Mark], end: int, start: int) -> bool:
+    """Whether it clings to a full stop while another opens the next sentence: "A.[@a] [@b] shows"."""
+    return mark.at == end and any(end < other.at <= start for other in marks)
 
 
 def _is_subject(rest: str) -> bool:

@@ -3,6 +3,7 @@
 import re
 
 from research_fn.evidence.account import reference_line
+from research_fn.evidence.draft import UNSUPPORTED
 from research_fn.evidence.markdown import plain
 from research_fn.evidence.report import flags
 from research_fn.evidence.support import check
@@ -69,10 +70,10 @@ def _citation_fault(claim: Claim, span: tuple[int, int], run: Run) -> str:
         return "It cites a source that the run never saw."
     if not expected <= {n for mark in marks for n in mark.split(", ")} or written - expected - {"?"}:
         return "Its citation numbers do not point to the papers of its evidence."
-    warnings = "".join(f" {flag}" for flag in flags(claim, {paper.id: paper for paper in run.references}))
-    if not run.summary.startswith(warnings, span[1]) or run.summary.startswith(
-        " **(uns", span[1] + len(warnings)
-    ):
+    papers = {paper.id: paper for paper in run.references}
+    warnings = "".join(f" {flag}" for flag in flags(claim, papers, run.summary[: span[0]]))
+    after = run.summary[span[1] :]
+    if not after.startswith(warnings) or after.startswith(f"{warnings} {UNSUPPORTED}"):
         return "The warnings after it in the summary do not agree with its verdict and evidence."
     return ""
 

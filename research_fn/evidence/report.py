@@ -15,7 +15,8 @@ from research_fn.records.paper import NOTES, Paper, Passage
 from research_fn.records.run import Run
 
 FROM_NOTES = "*(library note)*"
-ABOUT_NOTES = "A *library note* comes from your library's notes on a paper, not from the paper's own words."
+SOME_NOTES = "**A *library note* rests on your library's notes, not on the paper's own words.**"
+ONLY_NOTES = "**Everything cited below comes from your library's notes, not from the papers' own words.**"
 WITHDRAWN = "**(withdrawn paper)**"
 CUT_OFF = "The text stopped at the model's output limit, so its end is missing."
 LARGEST_RUN = 700_000  # bytes of JSON; a promise holds 1 MB, in base64
@@ -63,8 +64,9 @@ def compose(
     """The run with its summary, claims and references. `also` are listed even if nothing cites them."""
     shown = Shown(passages, [*also, *papers])
     references = _References(shown)
-    noted = any(shown.passages[key].section == NOTES for key in draft.keys if key in shown.passages)
-    summary = _joined(f"# {escape(run.topic)}", references.numbered(preface), ABOUT_NOTES * noted)
+    noted = [shown.passages[key].section == NOTES for key in draft.keys if key in shown.passages]
+    about_notes = "" if not any(noted) else ONLY_NOTES if all(noted) else SOME_NOTES
+    summary = _joined(f"# {escape(run.topic)}", references.numbered(preface), about_notes)
     claims = []
     for index, sentence in enumerate(_without_title(draft.sentences, run.topic)):
         summary += sentence.lead if index else "\n\n" + sentence.lead.lstrip("\n")
@@ -72,7 +74,7 @@ def compose(
         summary += sentence.cite(references.mark)
         if sentence.verdict:
             claims.append(claim := claim_of(sentence, shown).but(span=(start, len(summary))))
-            summary += "".join(f" {flag}" for flag in flags(claim, shown.papers))
+            summary += "".join(f" {flag}" for flag in flags(claim, shown.papers, about_notes))
         summary += sentence.tail
     summary = _joined(summary, f"*{CUT_OFF}*" if draft.truncated else "", references.numbered(appendix))
     references.mark([PAPER + paper.id for paper in also])
@@ -107,12 +109,12 @@ def claim_of(sentence: Sentence, shown: Shown) -> Claim:
     return Claim(text=text, verdict=verdict, evidence=found, reason=reason)
 
 
-def flags(claim: Claim, papers: dict[str, Paper]) -> list[str]:
-    """The warnings that follow a claim in the summary."""
+def flags(claim: Claim, papers: dict[str, Paper], above: str) -> list[str]:
+    """The warnings that follow a claim in the summary, unless the text above has given them for all."""
     cited = [papers[item.paper_id] for item in claim.evidence if item.paper_id in papers]
     raised = {
         UNSUPPORTED: claim.verdict == "unsupported",
-        FROM_NOTES: any(item.section == NOTES for item in claim.evidence),
+        FROM_NOTES: ONLY_NOTES not in above and any(item.section == NOTES for item in claim.evidence),
         WITHDRAWN: any(paper.withdrawn for paper in cited),
     }
     return [flag for flag, applies in raised.items() if applies]

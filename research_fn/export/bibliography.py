@@ -14,10 +14,15 @@ from research_fn.records.paper import Paper
 _LATEX = str.maketrans({
     "\\": r"\textbackslash{}", "{": r"\textbraceleft{}", "}": r"\textbraceright{}",
     "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "<": r"\textless{}", ">": r"\textgreater{}",
-    "&": r"\&", "%": r"\%", "$": r"\$", "#": r"\#", "_": r"\_",
+    "&": r"\&", "%": r"\%", "$": r"\$", "#": r"\#", "_": r"\_", "`": r"\textasciigrave{}",
 })  # fmt: skip
+_LIGATURE = re.compile(r"([-',])(?=\1)")  # LaTeX would set "--" as a dash
 _NOT_IN_KEYS = re.compile(r"""[\s,{}\\%#~"=]|\^\^""")
 _SUFFIX = re.compile(r"(.+?),? (Jr\.?|Sr\.?|II|III|IV)")
+# Some journals call themselves proceedings too.
+_MEETING = re.compile(
+    r"(?i)\b(conference|workshop|symposium|meeting)\b|^proceedings\b(?!.*(academy|society|ieee$|endowment))"
+)
 _GROUP = re.compile(
     r"(?i)\b(and|team|collaboration|consortium|group|committee|organi[sz]ation|institute)\b|,"
 )
@@ -67,7 +72,7 @@ def _name_parts(name: str) -> tuple[str, str, str]:
 
 
 def _latex(text: str) -> str:
-    return one_line(text).translate(_LATEX)
+    return _LIGATURE.sub(r"\1{}", text.translate(_LATEX))
 
 
 def _bibtex_name(name: str) -> str:
@@ -86,7 +91,7 @@ def _ris_name(name: str) -> str:
 def _title(title: str) -> str:
     """Braces keep styles from lowering the case of acronyms such as BERT."""
     parts = re.split(r"(\b[^\W_]+[A-Z][^\W_]*)", one_line(title))
-    return "".join(f"{{{part}}}" if index % 2 else part.translate(_LATEX) for index, part in enumerate(parts))
+    return "".join(f"{{{part}}}" if index % 2 else _latex(part) for index, part in enumerate(parts))
 
 
 def _verbatim(text: str | None) -> str:
@@ -105,16 +110,16 @@ def _doi(paper: Paper) -> str | None:
 def _entry(paper: Paper, key: str) -> str:
     eprint = _eprint(paper)
     kind, venue = "article" if paper.venue else "misc", "journal"
-    if re.search(r"(?i)\b(conference|workshop|symposium|meeting)\b", paper.venue or ""):
+    if _MEETING.search(paper.venue or ""):
         kind, venue = "inproceedings", "booktitle"
     fields = {
         "title": _title(paper.title),
         "author": " and ".join(_bibtex_name(name) for name in paper.authors if one_line(name)),
         "year": paper.year,
-        venue: _latex(paper.venue or ""),
+        venue: _latex(one_line(paper.venue or "")),
         "eprint": _verbatim(eprint),
         "archivePrefix": eprint and "arXiv",
-        "primaryClass": eprint and _latex("".join(paper.categories[:1])),
+        "primaryClass": eprint and _latex(one_line("".join(paper.categories[:1]))),
         "doi": _verbatim(_doi(paper)),
         "url": _verbatim(web_address(paper.url)),
         "note": paper.withdrawn and "Withdrawn",
@@ -126,7 +131,7 @@ def _entry(paper: Paper, key: str) -> str:
 def _record(paper: Paper, key: str) -> str:
     eprint = _eprint(paper)
     fields: list[tuple[str, object]] = [
-        ("TY", "JOUR" if paper.venue else "GEN"),
+        ("TY", "CPAPER" if _MEETING.search(paper.venue or "") else "JOUR" if paper.venue else "GEN"),
         ("ID", key),
         ("TI", paper.title),
         *(("AU", _ris_name(name)) for name in paper.authors),

@@ -3,8 +3,9 @@
 from pathlib import Path
 
 from research_fn.errors import BadInput, NotFound
-from research_fn.records.paper import FullText, Paper
+from research_fn.records.paper import FullText
 from research_fn.sources.fulltext import LARGEST_FILE, Unreadable, parse_html, parse_pdf
+from research_fn.sources.fulltext.html import describe_html
 from research_fn.sources.screening import one_line, screened
 
 
@@ -17,7 +18,7 @@ def read_file(path: Path) -> FullText:
         with path.open("rb") as file:
             data = file.read(LARGEST_FILE + 1)  # one byte more, for the parser to refuse
         if path.suffix.lower() in (".html", ".htm"):
-            text = parse_html(data, Paper(id=name, title=name))
+            text = parse_html(data, describe_html(data, name))
         else:
             text = parse_pdf(data, None, name)
     except OSError as error:

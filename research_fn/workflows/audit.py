@@ -115,7 +115,14 @@ async def _audit_markdown(text: str, services: Services, options: Options) -> Au
     if others := {source.written for source in sources if not source.arxiv_id and not source.fault}:
         notes.append(f"Sources that are not on arXiv were not checked: {len(others)}.")
     result = Audit(claims=claims, problems=list(dict.fromkeys(problems)), notes=notes)
-    return await _judged(result, {paper.id: paper for paper in found.papers}, brief, services)
+    result = await _judged(result, {paper.id: paper for paper in found.papers}, brief, services)
+    withdrawn = {paper.id for paper in found.papers if paper.withdrawn}
+    return result.but(claims=[_flagged(claim, withdrawn) for claim in result.claims])
+
+
+def _flagged(claim: Claim, withdrawn: set[str]) -> Claim:
+    ids = sorted(withdrawn & {item.paper_id for item in claim.evidence})
+    return claim.but(reason=" ".join([claim.reason, *(f"{id_} has been withdrawn." for id_ in ids)]).strip())
 
 
 def _fault(source: Source, papers: dict[str, Paper], certain: bool) -> str:

@@ -57,6 +57,11 @@ def test_a_citation_can_be_the_subject_of_its_sentence():
     assert [keys for _, keys, _ in claims(text)] == [[W], [G, L]]
 
 
+def test_a_key_on_a_full_stop_stays_there_when_another_opens_the_next_sentence():
+    text = f"Widgets work.[@{W}] [@{G}] shows that gadgets help."
+    assert [keys for _, keys, _ in claims(text)] == [[W], [G]]
+
+
 def test_lists_tables_quotations_and_code_keep_their_shape():
     text = (
         f"## Findings\n\n1. Widgets work [@{W}].\n   - Even *pruned* ones [@{L}].\n2. So do `gadgets` [@{G}]."

@@ -22,6 +22,7 @@ from research_fn.evidence.numbers import missing_numbers
         ("About 79% of them.", "79.1%"),
         ("Over 1,000 of them.", "1,043 of them"),
         ("GPT-4 lifts F1 and pass@1: (1) here, (2) there.", "no figures"),
+        ("Table 2 and Section 5.3 agree.", "no figures"),
         ("From 10 to 20.", "10–20"),
     ],
 )
@@ -40,6 +41,7 @@ def test_the_same_number_in_another_notation_is_found(sentence, passage):
         ("It gains 50%.", "a gain of 0.5%", "50%"),
         ("It has 50 layers.", "a gain of 0.5", "50"),
         ("A 7B model.", "7 million parameters", "7b"),
+        ("It puts the figure 12% higher.", "10% higher", "12%"),
         ("From 10-30.", "10–20", "30"),
         ("准确率为97.3%。", "79.1%", "97.3%"),
     ],

@@ -5,7 +5,8 @@ from mdit_py_plugins.dollarmath import dollarmath_plugin
 
 from research_fn.evidence.draft import UNSUPPORTED, Draft
 from research_fn.evidence.markdown import escape
-from research_fn.evidence.report import ABOUT_NOTES, CUT_OFF, FROM_NOTES, WITHDRAWN, compose
+from research_fn.evidence.recheck import recheck
+from research_fn.evidence.report import CUT_OFF, FROM_NOTES, ONLY_NOTES, SOME_NOTES, WITHDRAWN, compose
 from research_fn.records.budget import Usage
 from research_fn.records.coverage import Coverage, Reading, Search
 from research_fn.records.paper import Paper, Passage
@@ -52,10 +53,17 @@ def test_an_invented_key_or_number_is_marked_and_explained():
 
 
 def test_notes_are_never_shown_as_the_papers_words():
-    run = report(f"- “{NOTED.notes}” [@{N}]")
+    run = report(f"- “{NOTED.notes}” [@{N}]\n- Widgets are accurate [@{W}].")
     assert f"- “{NOTED.notes}” [1] {FROM_NOTES}" in run.summary
-    assert run.summary.count(ABOUT_NOTES) == 1
+    assert (run.summary.count(SOME_NOTES), run.summary.count(FROM_NOTES)) == (1, 1)
     assert "your library notes only" in run.summary
+
+
+def test_a_report_that_rests_on_notes_alone_says_so_once():
+    run = report(f"- “{NOTED.notes}” [@{N}]\n- Gizmos lead [@{N}].")
+    assert run.summary.count(ONLY_NOTES) == 1
+    assert FROM_NOTES not in run.summary
+    assert recheck(run) == (run.claims, [])
 
 
 def test_references_say_what_is_withdrawn_new_and_read_in_full():
@@ -63,7 +71,7 @@ def test_references_say_what_is_withdrawn_new_and_read_in_full():
     read = RUN.but(coverage=Coverage(readings=[Reading(paper_id=SPARSE.id, read_as="pdf")]))
     summary = report(f"Widgets work [@{W}]. Gadgets help [@{G}].", read, papers).summary
     first, second = summary.split("## References\n\n")[1].splitlines()[:2]
-    assert first.endswith("(read: full text (PDF); not in your library)")
+    assert first.endswith("(read: full text from PDF; not in your library)")
     assert "**Withdrawn.**" in second
     assert second.endswith("(read: abstract only)")
     assert f"Gadgets help [2]. {WITHDRAWN}" in summary

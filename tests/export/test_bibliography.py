@@ -44,6 +44,14 @@ def test_bibtex_has_the_authors_year_and_identifier():
     )
 
 
+@pytest.mark.parametrize(
+    ("venue", "kind"),
+    [("Proceedings of EMNLP", "inproceedings"), ("Proceedings of the Royal Society A", "article")],
+)
+def test_a_conference_is_told_from_a_journal(venue, kind):
+    assert exported([WIDGETS.but(venue=venue)], "bib").startswith(f"@{kind}{{")
+
+
 def test_another_reader_understands_the_ris():
     [entry] = rispy.loads(exported([GADGETS], "ris").replace("\r\n", "\n"))
     expected = {"authors": ["C, Author"], "year": "2021", "doi": "10.1234/gadgets", "notes": ["Withdrawn"]}

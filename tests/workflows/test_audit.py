@@ -5,6 +5,7 @@ import pytest
 from research_fn.errors import BadInput
 from research_fn.evidence.draft import Draft
 from research_fn.evidence.report import compose
+from research_fn.export import render
 from research_fn.records.brief import Options
 from research_fn.records.run import Run
 from research_fn.settings import Settings
@@ -135,6 +136,7 @@ async def test_each_way_of_citing_leads_to_the_paper(audited, arxiv, text):
     ("text", "complaint"),
     [
         ("Widgets fly (arXiv:2401.09999).", "2401.09999 does not exist"),
+        ("Widgets fly (hep-th/9901001).", "hep-th/9901001 does not exist"),
         ("Widgets fly (arXiv:2413.00001).", "not a valid arXiv id"),
         ("Widgets reach 97.3% (arXiv:2401.00001).", "does not give 97.3%"),
         (
@@ -162,7 +164,9 @@ async def test_a_faulty_citation_is_named_and_its_claim_unsupported(audited, arx
 
 async def test_a_withdrawn_paper_fails_the_audit(audited, arxiv):
     arxiv.comments[SPARSE.id] = "This paper has been withdrawn by the authors"
-    assert "has been withdrawn" in (await audited(f"{QUOTE} (arXiv:2401.00001).")).problems[0]
+    found = await audited(f"{QUOTE} (arXiv:2401.00001).")
+    assert "has been withdrawn" in found.problems[0]
+    assert found.claims[0].reason == "2401.00001 has been withdrawn."
 
 
 async def test_a_source_that_is_down_never_means_that_a_paper_does_not_exist(audited):
@@ -206,7 +210,7 @@ async def test_the_model_judges_support_when_one_is_configured(audited, arxiv, m
 
 
 async def test_this_projects_own_markdown_can_be_audited(audited, arxiv):
-    found = await audited(exported(f"- “{QUOTE}.” [@{W}]\n- Gadgets help [@{G}].").summary)
+    found = await audited(render(exported(f"- “{QUOTE}.” [@{W}]\n- Gadgets help [@{G}]."), "md"))
     assert (found.problems, verdicts(found)) == ([], ["quoted", "unchecked"])
 
 

@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
+from research_fn.evidence.ids import arxiv_id, arxiv_ids_in
 from research_fn.records.paper import ABSTRACT, FullText, Paper
 from research_fn.sources.fulltext.blocks import REFERENCES, Block, section_name, table_texts, to_passages
 from research_fn.sources.fulltext.latexml import classes, table_of, text_of
@@ -36,6 +37,16 @@ def parse_html(data: bytes, paper: Paper) -> FullText:
     bibliography = [_entry(item) for item in article.find_class("ltx_bibitem")]
     passages = to_passages(paper.id, blocks)
     return FullText(paper=paper, read_as="html", passages=passages, bibliography=bibliography)
+
+
+def describe_html(data: bytes, name: str) -> Paper:
+    """What a saved page says of itself. Its author block is free text, so it gives no authors."""
+    article = _article(data)
+    title = next(filter(None, map(text_of, article.find_class("ltx_title_document"))), name)
+    stamp = article.getroottree().xpath("string(//*[@id='watermark-tr'])")
+    preprint = next(iter(arxiv_ids_in(stamp)), None) or arxiv_id(name)
+    url = preprint and f"https://arxiv.org/abs/{preprint}"
+    return Paper(id=preprint or name, title=title, arxiv_id=preprint, url=url)
 
 
 def _article(data: bytes) -> HtmlElement:

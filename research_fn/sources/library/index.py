@@ -15,7 +15,7 @@ from research_fn.records.paper import FullText, Paper
 from research_fn.sources.library.files import ACCEPTED, stamps
 from research_fn.sources.library.query import COLUMN_WEIGHTS, Hit, Statistics
 
-VERSION = 2  # raise it whenever the schema, or what a file is read as, changes
+VERSION = 3  # raise it whenever the schema, or what a file is read as, changes
 WAIT_SECONDS = 3600  # for another process that is indexing the same library
 
 _MATCHES = """

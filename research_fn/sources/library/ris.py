@@ -6,6 +6,11 @@ from collections.abc import Iterator
 from research_fn.sources.library.entry import Broken, Entry, given_first, without_markup
 
 _TAGGED = re.compile(r"\s*([A-Z][A-Z0-9])\s{1,3}[-–—](?:\s+(.*))?|\s*([A-Za-z][A-Za-z0-9])  -(?: (.*))?")
+# Databases put their own bookkeeping among the notes, where it would be quoted as the reader's.
+_BOOKKEEPING = re.compile(
+    r"(?:Date \w+|Last updated|SuppNotes|Copyright|Document feature|CODEN|SubjectsTermNotLitGenreText) - "
+    r"|(?:Export Date|Cited By|Times Cited|Correspondence Address|Funding details)\b ?:"
+)
 
 
 def entries(text: str) -> Iterator[Entry | Broken]:
@@ -39,7 +44,7 @@ def _entry(line: int, tags: dict[str, list[str]]) -> Entry:
         title=without_markup(first("TI", "T1", "CT", "BT")),
         authors=[given_first(name) for name in every("AU") or every("A1") or every("ED", "A2")],
         abstract=without_markup(" ".join(every("AB") or every("N2"))),
-        notes=[without_markup(note) for note in every("N1", "RN")],
+        notes=[without_markup(note) for note in every("N1", "RN") if not _BOOKKEEPING.match(note)],
         venue=first("JF", "T2", "JO", "JA", "J2"),
         date=first("DA", "Y1", "PY"),
         year=first("PY", "Y1"),

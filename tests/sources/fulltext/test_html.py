@@ -1,6 +1,7 @@
 import pytest
 
 from research_fn.records.paper import ABSTRACT, NOTES, Paper
+from research_fn.sources.files import read_file
 from research_fn.sources.fulltext import LARGEST_FILE, Unreadable, parse_html
 from tests.fakes.documents import html_page, html_paper
 
@@ -21,6 +22,14 @@ def test_only_the_papers_own_text_becomes_passages():
     read = parse_html(html_paper(PAPER.title, sections, ["Author B. Sand. 2020."]), PAPER)
     assert {passage.section: passage.text for passage in read.passages} == sections
     assert (read.read_as, read.bibliography) == ("html", ["Author B. Sand. 2020."])
+
+
+def test_a_saved_page_gives_its_own_title_and_id(tmp_path):
+    stamp = b'<div id="watermark-tr">arXiv:2401.00001v2 [cs.LG] 3 Jan 2024</div></body>'
+    saved = html_paper(PAPER.title, {"1 Method": "Size decides."}).replace(b"</body>", stamp)
+    (tmp_path / "saved.html").write_bytes(saved)
+    paper = read_file(tmp_path / "saved.html").paper
+    assert (paper.id, paper.title) == (PAPER.id, PAPER.title)
 
 
 def test_a_formula_appears_once_as_tex():

@@ -30,6 +30,7 @@ DO  - http://dx.doi.org/10.1000/tides_1
 AB  - Tides rise by
 5% & fall.
 N1  - <p>Worth rereading.</p>
+N1  - Last updated - 2020-05-03
 ER  -
 """
 CSV = f"""Key,Publication Year,Author,Title,Publication Title,DOI,Abstract Note,Date,Extra,Notes
