@@ -133,6 +133,12 @@ class Settings(BaseSettings):
     resonate_url: Url | None = _unprefixed("resonate_url")
     resonate_token: SecretStr | None = _unprefixed("resonate_token")
     resonate_function_url: Url | None = _unprefixed("resonate_function_url")
+    google_identity: bool = False
+    google_metadata_url: Url = "http://metadata.google.internal"
+
+    # The web app
+    api_token: SecretStr | None = None
+    retention_days: float | None = Field(default=None, gt=0, allow_inf_nan=False)
 
     @classmethod
     def load(cls, **overrides: Any) -> "Settings":

@@ -2,9 +2,9 @@
 
 import asyncio
 import logging
+import uuid
 
 import msgspec
-from resonate.connections import SSEConnection
 from resonate.error import ConnectorError, ResonateError, ServerError
 from resonate.transport import ExecuteMsg
 
@@ -54,14 +54,6 @@ class Delivery:
             except ResearchError as error:
                 log.warning("%s The server will deliver the task again.", error)
 
-        stream = SSEConnection(self._server.network.url, group=group, auth=self._server.network.token)
-        messages: asyncio.Queue[str] = asyncio.Queue()
-        stream.recv(messages.put_nowait)
-        await stream.start()
-        log.info("Polling for the tasks of group %s", group)
-        try:
-            async with asyncio.TaskGroup() as tasks:
-                while True:
-                    tasks.create_task(attempt(await messages.get()))
-        finally:
-            await stream.stop()
+        async with asyncio.TaskGroup() as tasks:
+            async for message in self._server.network.messages(group, uuid.uuid4().hex):
+                tasks.create_task(attempt(message))

@@ -33,8 +33,7 @@ class Server:
     def __init__(self, settings: Settings) -> None:
         if not settings.resonate_url:
             raise BadInput("RESONATE_URL is not set; it names the Resonate server.")
-        token = settings.resonate_token.get_secret_value() if settings.resonate_token else None
-        self.network = Network(settings.resonate_url, token)
+        self.network = Network(settings.resonate_url, settings)
         self._target = settings.resonate_function_url or "poll://any@default"
 
     async def start(self, run_id: str, workflow: str, arguments: dict[str, Any]) -> Promise:
@@ -103,9 +102,8 @@ class Server:
     async def amend(self, run_id: str, value: Any) -> None:
         token = {"token": uuid.uuid4().hex}
         for number in count(1):
-            if (await self._create(note_request(amendment_id(run_id, number), value, token))).wire[
-                "tags"
-            ] == token:
+            standing = await self._create(note_request(amendment_id(run_id, number), value, token))
+            if standing.wire["tags"] == token:
                 return
 
     async def delete(self, run_id: str) -> bool:
