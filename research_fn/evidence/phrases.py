@@ -4,6 +4,8 @@ import math
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
+from functools import lru_cache
+from itertools import combinations, groupby
 
 from research_fn.evidence.rank import stem, terms
 from research_fn.evidence.words import STOP_WORDS
@@ -15,17 +17,21 @@ _FILLER = frozenset(
         abstract accuracy achieve across address advance allow although approach art author available based
         baseline beats best better build called challenge code compared comprehensive consistently crucial
         current demonstrate develop different due effective enable enhance et even evidence example existing
-        experiment experimental explore extensive find first five four framework future gains github give good
+        experiment experimental explore extensive faster find first five four framework future gains github give good
         great high higher highlight http https important improve include increase insight introduce
         investigate key known lead less leverage like limited low lower made make many method multiple need
         new notes novel numerous offer often one outperform paper perform performance potential present
         previous prior problem promising propose provide publicly range rather real recent related remain
         report require research result reveal several show shown significant significantly simple specific
-        state still strong study substantial suggest superior take technique three two use using valuable
+        state still strong study substantial suggest superior take task technique three two use using valuable
         various way well wide widely work world year
         """
     )
 )
+
+LONGEST = 4  # words
+_VERB = re.compile(r"(ates|ating|izes|izing|ifies|ifying|ly)$")
+_NO_NOUN = re.compile(r"(ed|ly|ive|al|ic|ous|ble|-\w+)$")
 
 type Stems = tuple[str, ...]
 
@@ -36,12 +42,14 @@ def key_phrases(texts: Mapping[str, str], titles: Mapping[str, str], known: str,
     holders: defaultdict[Stems, set[str]] = defaultdict(set)
     spellings: defaultdict[Stems, Counter[str]] = defaultdict(Counter)
     in_titles: Counter[Stems] = Counter()
+    neighbours: defaultdict[Stems, Counter[str]] = defaultdict(Counter)
     for paper, text in texts.items():
-        in_titles.update({stems for stems, _ in _candidates(titles[paper])})
-        for stems, spelling in _candidates(f"{titles[paper]}. {text}"):
+        in_titles.update({stems for stems, *_ in _candidates(titles[paper])})
+        for stems, spelling, around in _candidates(text):
             if not familiar.issuperset(stems) and not _is_acronym_of(spelling, known):
                 holders[stems].add(paper)
                 spellings[stems][spelling] += 1
+                neighbours[stems].update(around)
 
     chosen: list[Stems] = []
     covered: set[str] = set()
@@ -55,12 +63,14 @@ def key_phrases(texts: Mapping[str, str], titles: Mapping[str, str], known: str,
             math.sqrt(reach)
             * distinctness**2
             * (1 + min(in_titles[stems], 3))
-            * (0.3, 1, 1)[len(stems) - 1]
+            * (0.3 if len(stems) == 1 else 1)
             * (1 if fresh > 1 else 0.7)
         )
 
     pool = [stems for stems, papers in holders.items() if 2 <= len(papers) <= max(2, 0.5 * len(texts))]
     pool = [stems for stems in pool if len(stems) > 1 or in_titles[stems] > 1]
+    # A phrase that mostly has the same neighbour, as "large language" has "model", is part of a longer one.
+    pool = [s for s in pool if max(neighbours[s].values(), default=0) < 0.6 * spellings[s].total()]
     while pool and len(chosen) < limit:
         chosen.append(best := max(pool, key=lambda stems: (worth(stems), len(stems))))
         covered |= holders[best]
@@ -72,20 +82,25 @@ def mentions(text: str, phrase: str) -> bool:
     return f" {' '.join(terms(phrase))} " in f" {' '.join(terms(text))} "
 
 
-def _candidates(text: str) -> Iterator[tuple[Stems, str]]:
-    """Runs of one to three meaningful words. A hyphenated word is never cut."""
+def _candidates(text: str) -> Iterator[tuple[Stems, str, list[str]]]:
+    """Runs of meaningful words that could be a noun phrase, each with the words that touch it."""
     for clause in re.split(r"[^\w\s-]|\s-+\s", text):
-        run: list[str] = []
-        for word in clause.split():
-            is_filler = word.lower() in STOP_WORDS or all(term in _FILLER for term in terms(word))
-            run = [] if is_filler or not word[0].isalpha() or len(word) < 2 else [*run[-2:], word]
-            if run and not re.search(r"(ed|ly|ive|al|ic|ous|ble|-\w+)$", word.lower()):  # ends in a noun
-                for start in range(len(run)):
-                    spelling = " ".join(
-                        re.sub(r"\b[A-Z][a-z]+\b", lambda m: m[0].lower(), w) for w in run[start:]
-                    )
-                    if 0 < len(stems := tuple(terms(spelling))) <= 3:
-                        yield stems, spelling
+        words = [re.sub(r"\b[A-Z][a-z]+\b", lambda m: m[0].lower(), word) for word in clause.split()]
+        for is_filler, group in groupby(words, _is_filler):
+            run = [] if is_filler else list(group)
+            for start, end in combinations(range(len(run) + 1), 2):
+                if end - start > LONGEST or _VERB.search(run[start]) or _NO_NOUN.search(run[end - 1]):
+                    continue
+                around = [f"<{stem(w.lower())}" for w in run[:start][-1:]]
+                around += [f">{stem(w.lower())}" for w in run[end:][:1]]
+                if stems := tuple(terms(spelling := " ".join(run[start:end]))):
+                    yield stems, spelling, around
+
+
+@lru_cache(maxsize=20_000)
+def _is_filler(word: str) -> bool:
+    is_name = len(word) > 1 and word[0].isalpha() and not re.search(r"\d\d", word)
+    return not is_name or word.lower() in STOP_WORDS or all(term in _FILLER for term in terms(word))
 
 
 def _is_acronym_of(spelling: str, known: str) -> bool:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from research_fn.evidence.draft import Draft
 from research_fn.evidence.markdown import escape
 from research_fn.evidence.phrases import key_phrases, mentions
-from research_fn.evidence.rank import bm25
+from research_fn.evidence.rank import bm25, terms
 from research_fn.evidence.sentences import sentences
 from research_fn.records.brief import Brief
 from research_fn.records.model import Reply, ToolCall
@@ -21,16 +21,22 @@ BANNER = (
 )
 QUOTES_PER_SECTION = 4
 
-_FINDING = re.compile(
-    r"\b(show|shows|find|finds|found|demonstrates?|outperforms?|achieves?|improves?|reduces?|reveals?|proposes?"
-    r"|introduces?)\b|\d ?%",
+_CONTRIBUTION = re.compile(
+    r"\b(we|this (paper|work|study|survey))\b.{0,30}\b(propos|introduc|present|develop|stud|show|find"
+    r"|investigat|explor|compar|sort|survey|review)",
     re.IGNORECASE,
 )
+_RESULT = re.compile(
+    r"\b(shows?|finds?|found|reveals?|demonstrates?|outperform\w*|achiev(es|ed|ing)"
+    r"|improves|reduces|beats?|reaches)\b",
+    re.IGNORECASE,
+)
+_FIGURE = re.compile(r"\d ?(%|x\b|×|times|percent|points)|\d\.\d")
 _GAP = re.compile(
     r"\b(open (question|problem|challenge)s?"
     r"|remains? (an? )?(open|unclear|unknown|unsolved|challeng\w+|difficult)"
-    r"|(under|un)-?(explored|studied)|poorly understood|little is known|future (work|research)|room for "
-    r"improvement|still (struggles?|lacks?|fails?|suffers?|falls?)|leaves? open)\b",
+    r"|(under|un)-?(explored|studied)|poorly understood|little is known|room for improvement"
+    r"|still (struggles?|lacks?|fails?|suffers?|falls?)|leaves? open)\b",
     re.IGNORECASE,
 )
 # Such a sentence leans on the one before it, or says nothing about the subject.
@@ -51,11 +57,11 @@ def plan(topic: str, depth: int, brief: Brief, findings: Findings, turn: int) ->
 
 
 def write(topic: str, brief: Brief, findings: Findings) -> Reply:
-    """Quoted sentences under headings. A paper is quoted once, and once more for an open question."""
+    """Quoted sentences under headings. A paper has one line, and perhaps another for an open question."""
     outline = [*_outline(topic, findings)]
     if not outline and not brief.lineage:
         outline = [(2, subtopic) for subtopic in _subtopics(topic, findings, brief.breadth)]
-    quotes = _quotes(findings)
+    quotes = _quotes(_on_topic(brief.lineage[0] if brief.lineage else topic, findings), findings)
     focus = topic.removeprefix(f"{brief.lineage[-1]}: ") if brief.lineage else ""
     quoted: set[str] = set()
     parts = _section(
@@ -64,9 +70,7 @@ def write(topic: str, brief: Brief, findings: Findings) -> Reply:
     for level, subtopic in outline:
         heading = f"{'#' * level} {escape(subtopic[0].upper() + subtopic[1:])}"
         parts += _section(heading, _choose(quotes, topic, subtopic, quoted, QUOTES_PER_SECTION))
-    gaps = [
-        quote for quote in quotes if _GAP.search(quote.text) and all(quote.line not in part for part in parts)
-    ]
+    gaps = [q for q in quotes if _GAP.search(q.text) and all(q.cited not in part for part in parts)]
     if not parts:
         return Reply()
     parts += _section("## Open questions", _choose(gaps, topic, "", set(), QUOTES_PER_SECTION)) or [
@@ -95,48 +99,71 @@ class _Quote:
     standing: float  # how the search ranked the paper, and how well the sentence stands alone
 
     @property
-    def line(self) -> str:
-        return f"- “{escape(self.text)}” [@{self.passage.key}]"
+    def cited(self) -> str:
+        return f"“{escape(self.text)}” [@{self.passage.key}]"
 
 
-def _quotes(findings: Findings) -> list[_Quote]:
+def _on_topic(topic: str, findings: Findings) -> list[Passage]:
+    """Searches end in near misses. A paper must have the topic's words that nearly all the best ones have."""
+    passages = findings.best()
+    words = {id: set(terms(text)) for id, text in _texts(findings).items()}
+    best = list(dict.fromkeys(passage.paper_id for passage in passages))[:10]
+    core = {term for term in terms(topic) if sum(term in words[id] for id in best) >= 0.8 * len(best)}
+    return [passage for passage in passages if core <= words[passage.paper_id]] or passages
+
+
+def _quotes(passages: list[Passage], findings: Findings) -> list[_Quote]:
     quotes = []
-    for passage in findings.best():
+    for passage in passages:
         paper = findings.papers[passage.paper_id]
         for text in sentences(passage.text):
-            standing = 5 / (5 + findings.ranks[passage.key]) + 0.4 * bool(_FINDING.search(text))
+            standing = 5 / (5 + findings.ranks[passage.key]) + 0.8 * bool(_CONTRIBUTION.search(text))
             standing -= 0.6 * bool(_DEPENDENT.search(text)) + 0.6 * (not 50 < len(text) < 400)
             standing -= paper.withdrawn + (passage.section == TITLE)
             quotes.append(_Quote(text, passage, f"{paper.title}. {passage.text}", standing))
     return quotes
 
 
-def _choose(quotes: list[_Quote], topic: str, subtopic: str, quoted: set[str], limit: int) -> list[_Quote]:
-    """The best sentence of each of the best papers that are not `quoted` yet, which it adds to."""
+def _choose(quotes: list[_Quote], topic: str, subtopic: str, quoted: set[str], limit: int) -> list[str]:
+    """A line for each of the best papers that are not `quoted` yet, which it adds to."""
     fitting = [quote for quote in quotes if not subtopic or mentions(quote.context, subtopic)]
     relevance = bm25(f"{topic} {subtopic}", [quote.text for quote in fitting])
     top = max(relevance, default=0) or 1
     scores = [
-        quote.standing + 0.7 * score / top + 0.7 * bool(subtopic and mentions(quote.text, subtopic))
+        quote.standing + 0.5 * score / top + 0.5 * bool(subtopic and mentions(quote.text, subtopic))
         for quote, score in zip(fitting, relevance, strict=True)
     ]
-    chosen: list[_Quote] = []
+    lines: list[str] = []
     for _, quote in sorted(zip(scores, fitting, strict=True), key=lambda pair: -pair[0]):
-        if quote.passage.paper_id not in quoted and len(chosen) < limit:
+        if quote.passage.paper_id not in quoted and len(lines) < limit:
             quoted.add(quote.passage.paper_id)
-            chosen.append(quote)
-    return chosen
+            lines.append(" ".join(["-", quote.cited, *_outcome(quote, quotes)]))
+    return lines
 
 
-def _section(heading: str, quotes: list[_Quote]) -> list[str]:
-    return [f"{heading}\n\n" + "\n".join(quote.line for quote in quotes)] if quotes else []
+def _outcome(quote: _Quote, quotes: list[_Quote]) -> list[str]:
+    """The sentence, if any, in which the same paper goes on to say what came of it."""
+    later = [q for q in quotes[quotes.index(quote) + 1 :] if q.passage.paper_id == quote.passage.paper_id]
+    results = [q for q in later if _RESULT.search(q.text) and 70 < len(q.text) < 400 and "http" not in q.text]
+    return [q.cited for q in sorted(results, key=lambda q: not _FIGURE.search(q.text))[:1]]
+
+
+def _section(heading: str, lines: list[str]) -> list[str]:
+    return [f"{heading}\n\n" + "\n".join(lines)] if lines else []
+
+
+def _texts(findings: Findings) -> dict[str, str]:
+    texts: dict[str, str] = {}
+    for passage in findings.passages.values():
+        start = texts.get(passage.paper_id) or f"{findings.papers[passage.paper_id].title}."
+        texts[passage.paper_id] = f"{start} {passage.text}"
+    return texts
 
 
 def _subtopics(topic: str, findings: Findings, limit: int) -> list[str]:
-    texts: dict[str, str] = {}
-    for passage in findings.passages.values():
-        texts[passage.paper_id] = f"{texts.get(passage.paper_id, '')} {passage.text}"
-    return key_phrases(texts, {id: findings.papers[id].title for id in texts}, topic, limit)
+    texts = _texts(findings)
+    titles = {p.paper_id: findings.papers[p.paper_id].title for p in _on_topic(topic, findings)}
+    return key_phrases({id: texts[id] for id in titles}, titles, topic, limit)
 
 
 def _outline(topic: str, findings: Findings) -> Iterator[tuple[int, str]]:

@@ -123,7 +123,7 @@ async def look_up(step: Step, errand: Errand, known: Paper | None, brief: Brief)
         label, work = f"followed the citations of {subject}", sources.related(subject, brief.scope)
     else:
         # The digest draws its subtopics from the results, and pays nothing to read them.
-        label, work = f"searched “{subject}”", sources.search(subject, brief.scope, 8 if brief.team else 24)
+        label, work = f"searched “{subject}”", sources.search(subject, brief.scope, 8 if brief.team else 40)
     try:
         found = await asyncio.wait_for(work, brief.children_finish_by - time.time())
     except TimeoutError:
