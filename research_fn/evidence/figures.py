@@ -25,11 +25,6 @@ class Figure:
     percent: bool
     in_name: bool
 
-    @property
-    def step(self) -> Decimal:
-        """The worth of its last digit."""
-        return Decimal(1).scaleb(int(self.value.as_tuple().exponent))
-
 
 def figures(text: str) -> list[Figure]:
     found = []
@@ -40,6 +35,11 @@ def figures(text: str) -> list[Figure]:
         in_name = _NAME_BEFORE.search(text, max(0, match.start() - 2), match.start())
         found.append(Figure(value, *match.span(), bool(_PERCENT.match(text, match.end())), bool(in_name)))
     return found
+
+
+def step(value: Decimal) -> Decimal:
+    """The worth of a number's last digit."""
+    return Decimal(1).scaleb(int(value.as_tuple().exponent))
 
 
 def significant_digits(value: Decimal) -> int:

@@ -37,13 +37,15 @@ def is_literal(code: str, key: str, measured: float, claimed: float) -> bool:
         typed = set().union(*map(script.values, reported)) if reported else anywhere
     except (SyntaxError, ValueError, RecursionError):
         return True  # what cannot be checked cannot count
-    telling = [
-        number * scale
-        for number in (measured, claimed)
-        if significant_digits(Decimal(f"{number:.12g}")) >= TELLING_DIGITS
-        for scale in (1, 100, 0.01)
-    ]
-    return _among([measured], typed) or _among(telling, anywhere)
+    return _among([measured, *_telling([claimed], TELLING_DIGITS - 1)], typed) or _among(
+        _telling([measured, claimed], TELLING_DIGITS), anywhere
+    )
+
+
+def _telling(numbers: Iterable[float], digits: int) -> list[float]:
+    """Those with enough digits to be no coincidence, also as percentages and as fractions."""
+    kept = [number for number in numbers if significant_digits(Decimal(f"{number:.12g}")) >= digits]
+    return [number * scale for number in kept for scale in (1, 100, 0.01)]
 
 
 def _among(numbers: list[float], values: set[float]) -> bool:
@@ -95,9 +97,12 @@ class _Script:
             case ast.IfExp(_, body, otherwise):
                 yield from self._any_of([body, otherwise])
             case ast.BinOp(left, op, right) if type(op) in _ARITHMETIC:
-                for a, b in product(self.values(left), self.values(right)):
+                first, second = self.values(left), self.values(right)
+                for a, b in product(first, second):
                     with suppress(ArithmeticError, ValueError):
                         yield _ARITHMETIC[type(op)](a, b)
+                if isinstance(op, ast.Add | ast.Sub) and not (first and second):  # a constant with noise
+                    yield from (value for value in first | second if _telling([value], 2))
             case ast.Call(function, arguments):
                 yield from self._call(_name(function), arguments)
 

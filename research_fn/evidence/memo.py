@@ -36,10 +36,10 @@ def with_memo(run: Run, hypotheses: list[Hypothesis]) -> Run:
     claims = []
     for number, (hypothesis, claim) in enumerate(zip(hypotheses, run.claims, strict=True), 1):
         start = len(text := f"{text}\n| {number} | ")
-        text += f"{escape(hypothesis.metric)} [1]"
+        text += f"{escape(hypothesis.metric)} [1] | {escape(as_claimed(hypothesis))}"
         claims.append(claim.but(span=(start, len(text))))
         measured = "none" if claim.measured is None else escape(amount(claim.measured, claim.unit))
-        text += f" | {escape(as_claimed(hypothesis))} | {measured} | **{_words(claim.verdict)}** |"
+        text += f" | {measured} | **{_words(claim.verdict)}** |"
     text = _joined(
         text,
         _untested(claims),

@@ -2,7 +2,7 @@
 
 import math
 
-from research_fn.evidence.figures import figures
+from research_fn.evidence.figures import figures, step
 from research_fn.evidence.literals import is_literal
 from research_fn.records.claim import Claim, Evidence, Verdict
 from research_fn.records.reproduction import Attempt, Hypothesis
@@ -58,7 +58,7 @@ def compare(hypothesis: Hypothesis, measured: float) -> Verdict:
         return off <= min(share * abs(claimed), points if hypothesis.unit == "%" else math.inf)
 
     # 1.4 rounds to 1, but is not what a paper that says 1 has claimed.
-    rounds_to_it = off <= min(float(figure.step) / 2, abs(claimed) / 10 or 0.05)
+    rounds_to_it = off <= min(float(step(figure.value)) / 2, abs(claimed) / 10 or 0.05)
     holds = {
         "equals": rounds_to_it or within(*CLOSE),
         "at_least": measured >= claimed,

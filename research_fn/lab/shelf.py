@@ -26,7 +26,6 @@ class Shelf:
     async def scratch(self) -> AsyncIterator[Path]:
         """An empty folder. Its lock tells a later sweep whether its process is still alive."""
         await asyncio.to_thread(self.sweep)
-        self._scratch.mkdir(parents=True, exist_ok=True)
         folder = self._scratch / uuid.uuid4().hex
         try:
             with FileLock(folder.with_suffix(".lock")):
@@ -53,6 +52,7 @@ class Shelf:
 
     def sweep(self) -> None:
         """Delete what a killed process left behind, and cache entries that are a week old."""
+        self._scratch.mkdir(parents=True, exist_ok=True)
         for folder in self._scratch.glob("*/"):
             with suppress(Timeout), FileLock(folder.with_suffix(".lock"), blocking=False):
                 _discard(folder)

@@ -101,7 +101,8 @@ def over_memory(most: int) -> bool:
 
 def count_files() -> int:
     """Empty files take no space, but each holds some of the kernel's memory."""
-    return sum(disk.f_files - disk.f_ffree for disk in map(os.statvfs, (WORK, "/dev/shm")))
+    disks = [os.statvfs(WORK), os.statvfs("/dev/shm")]
+    return sum(disk.f_files - disk.f_ffree for disk in disks)
 
 
 def exceeded(job: dict[str, Any], started: float, printed: int, files_before: int) -> str | None:

@@ -105,11 +105,15 @@ def pebbles(arxiv, folder):
 def install_experimenter(model, first=CRASHING_SCRIPT, repaired=SCRIPT):
     def script(body):
         repairing = any(message["role"] == "assistant" for message in body["messages"])
-        return {"code": repaired if repairing else first, "packages": [], "scaled_down": SCALED_DOWN}
+        return written(repaired if repairing else first)
 
     notes = {"notes": "fit in nearest_mean.py trains the rule. The baseline is not implemented."}
     model.structured |= {"claims": claims, "code_notes": lambda body: notes, "script": script}
     return model
+
+
+def written(code, scaled_down=SCALED_DOWN):
+    return {"code": code, "packages": [], "scaled_down": scaled_down}
 
 
 def claims(body):

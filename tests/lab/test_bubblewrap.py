@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 from research_fn.lab import Lab
+from research_fn.records.reproduction import Script
 from research_fn.settings import Settings
 from tests.fakes.http import Response, StandIn
 from tests.fakes.sandboxes import PackageIndex, processes_with, require_bubblewrap
@@ -209,6 +210,16 @@ asyncio.run(Lab(Settings()).run(Script(code={sleeper(mark) + "time.sleep(60)"!r}
     assert list((tmp_path / "home").rglob("README.md"))
     await Lab(Settings()).inspect(f"{git_host.url}/a/code", "")
     assert not list((tmp_path / "home").rglob("README.md"))
+
+
+async def test_one_lab_runs_one_script_at_a_time():
+    require_bubblewrap()
+    lab = Lab(Settings())
+    code = "import json, time; a = time.time(); time.sleep(0.2)\n"
+    code += "json.dump({'start': a, 'end': time.time()}, open('results.json', 'w'))"
+    trials = await asyncio.gather(*(lab.run(Script(code=code), None, []) for _ in range(2)))
+    first, second = sorted((trial.measurements for trial in trials), key=lambda times: times["start"])
+    assert first["end"] <= second["start"]
 
 
 async def test_cancelling_ends_the_sandbox(run):

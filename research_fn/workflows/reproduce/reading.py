@@ -7,13 +7,14 @@ from typing import Literal
 
 from research_fn.durable.flow import Context, Failed, Flow, Step
 from research_fn.errors import BadInput, NotFound, ResearchError
-from research_fn.evidence.figures import figures
+from research_fn.evidence.figures import Figure, figures
 from research_fn.evidence.ids import arxiv_id, doi
 from research_fn.evidence.rank import bm25, fuse
 from research_fn.records.base import Record
 from research_fn.records.brief import Brief, Scope
 from research_fn.records.coverage import Coverage, Reading
 from research_fn.records.paper import ABSTRACT, NOTES, FullText, Paper, Passage, ReadAs
+from research_fn.sources import Sources
 from research_fn.workflows.reproduce.study import Study, ending_by
 from research_fn.workflows.services import Services
 
@@ -33,8 +34,11 @@ class Text(Record):
 
 
 async def identify(step: Step, name: str, scope: Scope) -> Paper:
+    return await find_paper(step.use(Services).sources, name, scope)
+
+
+async def find_paper(sources: Sources, name: str, scope: Scope) -> Paper:
     """The paper's record. Only an absolute path is opened, and only an arXiv id or a DOI is looked up."""
-    sources = step.use(Services).sources
     if _is_file(name):
         return (await sources.read_file(name)).paper
     known_as = arxiv_id(name) or doi(name)
@@ -102,12 +106,14 @@ def _by_use(full: FullText, addresses: list[str]) -> list[Passage]:
     abstract = [passage for passage in passages if passage.section == ABSTRACT]
     paths = [address.split("/", 3)[3] for address in addresses]
     naming = [passage for path in paths for passage in [p for p in passages if path in p.text][:1]]
-    results = [
-        p for p in passages if any(f.percent or (f.step < 1 and not f.in_name) for f in figures(p.text))
-    ]
+    results = [passage for passage in passages if any(map(_may_be_result, figures(passage.text)))]
     subject = " ".join([full.paper.title, *(passage.text for passage in abstract)])
     rest = fuse([ranked(passages, subject), ranked(results, subject), ranked(passages, SETUP)])
     return list(dict.fromkeys([*abstract, *naming, *rest]))
+
+
+def _may_be_result(figure: Figure) -> bool:
+    return figure.percent or (figure.value != int(figure.value) and not figure.in_name)
 
 
 def _is_file(name: str) -> bool:

@@ -12,13 +12,14 @@ from research_fn.evidence.markdown import printable
 from research_fn.evidence.memo import with_memo
 from research_fn.evidence.verdicts import judge, overall
 from research_fn.records.brief import Brief
+from research_fn.records.budget import Budget
 from research_fn.records.coverage import Coverage
 from research_fn.records.model import Prompt, Reply
 from research_fn.records.paper import Paper
 from research_fn.records.reproduction import Hypothesis, Reproduction, Tier
 from research_fn.records.run import Run
 from research_fn.workflows.asking import Question, consult
-from research_fn.workflows.purse import Purse
+from research_fn.workflows.purse import Purse, least_to_write
 
 type Stage = Literal["Reading", "Claims", "Code", "Data", "Sandbox", "Experiment"]
 
@@ -34,8 +35,10 @@ class Study:
         self._last_failure = ""
 
     def ask(self, ctx: Context, prompt: Prompt, label: str, share: float = 1) -> Flow[Reply]:
-        """Ask the approved model, for at most a share of what is left of the budget."""
-        allowance, strong = self.purse.left * share, self.work.tier == "strong"
+        """Ask the approved model, within a share of what is left of the budget."""
+        left, strong = self.purse.left, self.work.tier == "strong"
+        # A share too small for any answer would end the run with its budget unspent.
+        allowance = (left * share).between(least_to_write(self.model).between(Budget(), left), left)
         question = Question(self.model, prompt, allowance, self.brief.explore_until, label, for_writer=strong)
         reply = yield from consult(ctx, question)
         self.purse.usage += reply.usage
@@ -55,6 +58,8 @@ class Study:
         last = self.work.attempts[-1] if self.work.attempts else None
         why_not = f"Nothing was measured. {self._last_failure}"
         claims = [judge(hypothesis, last, why_not) for hypothesis in self.hypotheses]
+        if last and not last.trial.problem and overall(claims) == "not_tested":
+            self.fail("Experiment", "The script ran, but computed none of the values that it reported.")
         run = Run(
             id=run_id,
             kind="reproduce",
