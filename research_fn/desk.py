@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 from research_fn.errors import BadInput
+from research_fn.quick_search import MOST_RESULTS
 from research_fn.records.brief import Options, clean_topic
 from research_fn.records.coverage import Found
 from research_fn.records.paper import FullText
@@ -13,8 +14,6 @@ from research_fn.sources import Sources
 
 if TYPE_CHECKING:
     from research_fn.workflows.audit import Audit
-
-MOST_RESULTS = 200
 
 
 class Desk:

@@ -19,7 +19,7 @@ from statistics import mean
 from research_fn.evidence.words import STOP_WORDS
 from research_fn.records.brief import Scope
 from research_fn.settings import Settings
-from research_fn.sources.library import Library
+from research_fn.sources.library.library import Library
 from research_fn.sources.ranker import Ranker
 
 Method = Callable[[str], list[str]]
@@ -71,11 +71,11 @@ def interval(gains: list[float]) -> str:
     return f"{means[50]:+.3f} to {means[-51]:+.3f}"
 
 
-def main() -> None:
+def main(words: list[str] | None = None) -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("data", type=Path)
     parser.add_argument("--until", type=date.fromisoformat, default=date(2024, 9, 30))
-    arguments = parser.parse_args()
+    arguments = parser.parse_args(words)
     corpus, until = sorted(arguments.data.glob("arxiv/*.jsonl.gz")), arguments.until
     sets = {path.name.split(".")[0]: records(path) for path in sorted(arguments.data.glob("eval/*.jsonl.gz"))}
     sets = {name: questions for name, questions in sets.items() if "gold" in questions[0]}

@@ -7,10 +7,10 @@ from typer import Argument, Option, Typer
 
 from research_fn.cli import options as flag
 from research_fn.cli.invocation import asynchronous, load_settings, result, result_json, tell
+from research_fn.quick_search import heading, listing
 
 if TYPE_CHECKING:
     from research_fn.records.claim import Claim
-    from research_fn.records.paper import Paper
 
 app = Typer()
 
@@ -43,11 +43,9 @@ async def search(
     for remark in found.coverage.notes + found.coverage.problems:
         tell(remark)
     if as_json:
-        result_json(found)
-    elif found.papers:
-        result("\n\n".join(f"{n}. {_heading(paper)}" for n, paper in enumerate(found.papers, 1)))
-    elif found.coverage.searches:
-        result("No papers found.")
+        print(found.model_dump_json(indent=2, include={"papers", "coverage"}), flush=True)
+    elif found.papers or found.coverage.searches:
+        result(listing([dict(paper) for paper in found.papers]))
     return int(bool(found.coverage.problems) and not found.coverage.searches)
 
 
@@ -68,7 +66,7 @@ async def read(
         tell(problem)
     if as_json:
         return result_json(text)
-    parts, section = [f"{_heading(text.paper)}\n   Read as: {text.read_as}"], None
+    parts, section = [f"{heading(dict(text.paper))}\n   Read as: {text.read_as}"], None
     for passage in text.passages:
         if passage.section != section and (section := passage.section):
             parts.append(f"## {section}")
@@ -121,9 +119,3 @@ def _checked(claim: "Claim") -> str:
             place = ", ".join(filter(None, [item.paper_id, item.section, item.page and f"p. {item.page}"]))
             lines.append(f"> {place}" if claim.verdict == "quoted" else f"> {place}: “{item.quote}”")
     return f"{claim.verdict:12} " + f"\n{'':12} ".join(filter(None, lines))
-
-
-def _heading(paper: "Paper") -> str:
-    authors = ", ".join(paper.authors[:3]) + " et al." * (len(paper.authors) > 3)
-    details = " · ".join(str(part) for part in (paper.id, authors, paper.year, paper.url) if part)
-    return f"{paper.title}{' [WITHDRAWN]' * paper.withdrawn}\n   {details}"

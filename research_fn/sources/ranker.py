@@ -13,7 +13,6 @@ from research_fn.settings import Settings
 if TYPE_CHECKING:
     from research_fn.sources.embeddings import Embeddings
 
-LEXICAL_POOL = 20
 SEMANTIC_POOL = 100  # also the most texts that one call embeds
 _EXTRA = ("numpy", "onnxruntime", "tokenizers", "huggingface_hub")
 
@@ -30,8 +29,8 @@ class Ranker:
 
     @property
     def pool(self) -> int:
-        """How many candidates to ask a library for."""
-        return SEMANTIC_POOL if self._semantic else LEXICAL_POOL
+        """How many candidates to ask a library for, even if fewer papers are wanted."""
+        return SEMANTIC_POOL if self._semantic else 0
 
     def papers(self, query: str, rankings: list[list[Paper]], limit: int) -> list[Paper]:
         """One list from several sources' lists, each of them best first."""

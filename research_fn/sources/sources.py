@@ -14,7 +14,7 @@ from research_fn.records.check import Check
 from research_fn.records.coverage import Coverage, Found, Reading, Search
 from research_fn.records.paper import FullText, Paper, Passage
 from research_fn.settings import Settings
-from research_fn.sources.library import Library
+from research_fn.sources.library.library import Library
 from research_fn.sources.ranker import Ranker
 from research_fn.sources.screening import one_line, screened, within
 
@@ -175,9 +175,8 @@ class Sources:
         if not scope.libraries:
             return Found()
         try:
-            papers = await asyncio.to_thread(
-                self._library.search, query, scope, max(limit, self._ranker.pool)
-            )
+            most = max(limit, self._ranker.pool)
+            papers = await asyncio.to_thread(self._library.search, query, scope, most)
         except ResearchError as error:
             return _problem(error)
         search = Search(source="library", query=query, hits=len(papers))

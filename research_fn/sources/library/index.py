@@ -1,4 +1,7 @@
-"""The index of one `--library` path: a SQLite file that can be rebuilt at any time."""
+"""The index of one `--library` path: a SQLite file that can be rebuilt at any time.
+
+Records go out as JSON, so that searching needs only the standard library and the stemmer.
+"""
 
 import hashlib
 import json
@@ -6,24 +9,30 @@ import os
 import sqlite3
 from collections.abc import Callable
 from contextlib import closing, suppress
+from datetime import date
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from research_fn.errors import BadInput, ResearchError
-from research_fn.records.brief import Scope
-from research_fn.records.paper import FullText, Paper
 from research_fn.sources.library.files import ACCEPTED, stamps
-from research_fn.sources.library.query import COLUMN_WEIGHTS, Hit, Statistics
+from research_fn.sources.library.query import COLUMN_WEIGHTS, Hit, Statistics, best_first, query_terms
 
-VERSION = 3  # raise it whenever the schema, or what a file is read as, changes
+VERSION = 4  # raise it whenever the schema, or what a file is read as, changes
 WAIT_SECONDS = 3600  # for another process that is indexing the same library
+MOST_NOTES = 50
 
 _MATCHES = """
-    SELECT paper, title, summary, body FROM (
+    SELECT paper, (SELECT json_group_array(name) FROM names WHERE row = best.row), title, summary, body FROM (
         SELECT row, bm25(texts, {weights}) AS score FROM texts CROSS JOIN papers ON row = texts.rowid
         WHERE texts MATCH ? {filters} ORDER BY score, row LIMIT ?
     ) AS best CROSS JOIN records USING (row) CROSS JOIN texts ON texts.rowid = best.row ORDER BY score, row
 """
+
+
+class Filters(NamedTuple):
+    since: date | None
+    until: date | None
+    categories: list[str]
 
 
 class Index:
@@ -36,6 +45,13 @@ class Index:
         self._stamps = stamps(self._root)
         self._checked = False
 
+    @property
+    def ready(self) -> bool:
+        """Whether it can be searched without reading any of the library's files."""
+        with suppress(sqlite3.DatabaseError), closing(self._connect()) as db:
+            return self._is_current(db)
+        return False
+
     def notes(self) -> list[str]:
         """What was skipped. Raises `BadInput` if that was everything."""
         files = self._select("SELECT papers, notes FROM files ORDER BY path")
@@ -44,7 +60,7 @@ class Index:
             return notes
         raise BadInput(notes[0] if notes else f"The folder {self._root} holds no {ACCEPTED} file.")
 
-    def matches(self, terms: list[str], scope: Scope, limit: int) -> list[Hit]:
+    def matches(self, terms: list[str], scope: Filters, limit: int) -> list[Hit]:
         filters, values = "", []
         # A paper dated only 2020 is in every range that touches 2020.
         for bound, sign in ((scope.since, ">="), (scope.until, "<=")):
@@ -57,7 +73,7 @@ class Index:
             values += [f" {name.lower()}." for name in scope.categories]
         sql = _MATCHES.format(weights=", ".join(map(str, COLUMN_WEIGHTS)), filters=filters)
         rows = self._select(sql, " OR ".join(f'"{term}"' for term in terms), *values, limit)
-        return [Hit(record, columns) for record, *columns in rows]
+        return [Hit(record, set(json.loads(names)), columns) for record, names, *columns in rows]
 
     def statistics(self, terms: list[str]) -> Statistics:
         def count(db: sqlite3.Connection) -> Statistics:
@@ -67,11 +83,11 @@ class Index:
 
         return self._use(count)
 
-    def named(self, names: set[str]) -> list[Paper]:
-        return [Paper.model_validate_json(paper) for (paper,) in self._records("paper", names)]
+    def named(self, names: set[str]) -> list[str]:
+        return [paper for (paper,) in self._records("paper", names)]
 
-    def full_texts(self, names: set[str]) -> list[FullText]:
-        return [FullText.model_validate_json(text) for (text,) in self._records("full_text", names) if text]
+    def full_texts(self, names: set[str]) -> list[str]:
+        return [text for (text,) in self._records("full_text", names) if text]
 
     def _records(self, column: str, names: set[str]) -> list[tuple[str]]:
         rows = f"SELECT row FROM names WHERE name IN ({', '.join('?' * len(names))})"
@@ -120,3 +136,19 @@ class Index:
 
     def _connect(self) -> sqlite3.Connection:
         return sqlite3.connect(self._file, timeout=WAIT_SECONDS)
+
+
+def best_hits(indexes: list[Index], query: str, filters: Filters, limit: int) -> list[Hit]:
+    """More than the limit, since a paper may be in several files."""
+    if not (terms := query_terms(query)) or limit < 1:
+        return []
+    most = min(2 * limit + 20, 10**9)
+    hits = [hit for index in indexes for hit in index.matches(terms, filters, most)]
+    return best_first(terms, hits, [index.statistics(terms) for index in indexes])[:most]
+
+
+def notes_on(indexes: list[Index]) -> list[str]:
+    notes = list(dict.fromkeys(note for index in indexes for note in index.notes()))
+    if len(notes) > MOST_NOTES:
+        notes[MOST_NOTES:] = [f"There are {len(notes) - MOST_NOTES:,} more such notes on the libraries."]
+    return notes

@@ -78,7 +78,7 @@ def _add(db: sqlite3.Connection, file: int | None, item: Paper | FullText) -> No
     published = paper.published or (str(paper.year) if paper.year else None)
     categories = "".join(f" {name.lower()}." for name in paper.categories)
     row = db.execute("INSERT INTO papers VALUES (NULL, ?, ?, ?)", [file, published, categories]).lastrowid
-    stored = [paper.model_dump_json(exclude_defaults=True), text.model_dump_json() if text else None]
+    stored = [paper.model_dump_json(), text.model_dump_json() if text else None]
     db.execute("INSERT INTO records VALUES (?, ?, ?)", [row, *stored])
     db.executemany("INSERT INTO names VALUES (?, ?)", [(name, row) for name in names_of(paper)])
     summary = " ".join([paper.abstract, paper.notes, *paper.authors])

@@ -27,6 +27,7 @@ _ASKING = frozenset(
 
 class Hit(NamedTuple):
     record: str  # the paper as JSON
+    names: set[str]  # all that it is found under
     columns: list[str]  # its terms, with spaces between
 
 

@@ -13,6 +13,7 @@ from research_fn.records.paper import FullText, Paper
 from research_fn.sources.library import ris, tables
 from research_fn.sources.library.entry import Broken, Entry
 from research_fn.sources.library.files import ACCEPTED, format_of
+from research_fn.sources.screening import screened
 
 LARGEST_BIBLIOGRAPHY = 200 * 2**20
 MOST_NAMED = 10  # skipped entries of one file
@@ -76,7 +77,7 @@ def _pdf(path: Path, data: bytes, notes: list[str]) -> FullText:
     except BadInput as error:
         raise BadInput(f"{path}: {error}") from None
     notes += [f"{path.name}: {problem}" for problem in text.problems]
-    return text.but(paper=text.paper.but(in_library=True))
+    return text.but(paper=screened(text.paper).but(in_library=True))
 
 
 def _decode(path: Path, data: bytes, notes: list[str]) -> str:

@@ -17,7 +17,8 @@ from hypothesis import strategies as st
 from research_fn.errors import BadInput, ResearchError
 from research_fn.records.brief import Scope
 from research_fn.records.paper import Paper
-from research_fn.sources.library import Library, files, indexing
+from research_fn.sources.library import files, indexing
+from research_fn.sources.library.library import Library
 
 RECORDS = [
     {
@@ -39,7 +40,8 @@ SCOPE = Scope(libraries=["a.jsonl"])
 SEARCH_IN_A_PROCESS = """
 import os, pathlib, signal, sys
 from research_fn.records.brief import Scope
-from research_fn.sources.library import Library, indexing
+from research_fn.sources.library import indexing
+from research_fn.sources.library.library import Library
 if "die" in sys.argv:
     add = indexing._add
     def add_or_die(db, file, paper):
