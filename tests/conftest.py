@@ -5,39 +5,24 @@ import pytest
 from hypothesis import settings as hypothesis_settings
 
 from research_fn.runs import Runs
-from research_fn.settings import Settings
 from tests.fakes.arxiv import FakeArxiv
 from tests.fakes.judge import install_judge
 from tests.fakes.model import FakeModel
+from tests.fakes.world import isolate
 
 hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 hypothesis_settings.load_profile("seeded")
-
-OURS = ("RESEARCH_", "RESONATE_", "OPENAI_", "AZURE_", "ANTHROPIC_", "SEMANTIC_", "FIRECRAWL_", "NOTION_")
-OTHERS = ("DAYTONA_", "OTEL_", "GCE_", "HF_TOKEN")
-NOWHERE = "http://127.0.0.1:9"
 
 
 @pytest.fixture(autouse=True)
 def isolated(monkeypatch, tmp_path):
     """No test sees the developer's keys or runs, and every service address is on loopback."""
-    for name in list(os.environ):
-        if name.startswith(OURS + OTHERS):
-            monkeypatch.delenv(name)
-    for name, field in Settings.model_fields.items():
-        if name.endswith("_url") and isinstance(field.default, str):
-            monkeypatch.setenv(f"RESEARCH_{name.upper()}", NOWHERE)
-    for name, value in {
-        "RESEARCH_HOME": tmp_path / "home",
-        "RESEARCH_SOURCES": "arxiv",
-        "RESEARCH_ARXIV_INTERVAL": 0,
-        "RESEARCH_S2_INTERVAL": 0,
-        "RESEARCH_RETRY_SECONDS": 0.01,
-        "RESEARCH_RERANKER": "none",
-        "HF_ENDPOINT": NOWHERE,
-    }.items():
-        monkeypatch.setenv(name, str(value))
-    monkeypatch.delenv("PYTHONDONTWRITEBYTECODE", raising=False)  # it triples the start of every process
+    wanted = dict(os.environ)
+    isolate(wanted, tmp_path / "home")
+    for name in os.environ.keys() - wanted.keys():
+        monkeypatch.delenv(name)
+    for name, value in wanted.items() - os.environ.items():
+        monkeypatch.setenv(name, value)
     monkeypatch.chdir(tmp_path)
 
 

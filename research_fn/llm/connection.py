@@ -6,6 +6,7 @@ from collections.abc import Awaitable, Callable
 from functools import cache
 from typing import Any
 
+import httpx  # noqa: F401  # openai looks into it if it is in sys.modules, even while a thread is loading it
 import httpx2
 import openai
 
