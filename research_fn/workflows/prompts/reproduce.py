@@ -8,6 +8,7 @@ from research_fn.records.model import Message, Prompt
 from research_fn.records.paper import Paper, Passage
 from research_fn.records.reproduction import Bench, Hypothesis, Repository, Reproduction, Sample
 from research_fn.workflows.prompts.research import evidence
+from research_fn.workflows.prompts.verification import object_of
 
 MOST_CLAIMS = 6
 MOST_DATASETS = 3
@@ -80,8 +81,8 @@ _TEXTS = {"type": "array", "items": _TEXT}
 
 
 def claims_prompt(paper: Paper, passages: list[Passage], addresses: list[str]) -> Prompt:
-    claim = _shape(key=_TEXT, value=_TEXT, unit=_TEXT, metric=_TEXT)
-    shape = _shape(claims={"type": "array", "items": claim}, datasets=_TEXTS, repository=_TEXT)
+    claim = object_of(dict.fromkeys(["key", "value", "unit", "metric"], _TEXT))
+    shape = {"claims": {"type": "array", "items": claim}, "datasets": _TEXTS, "repository": _TEXT}
     listed = ", ".join(addresses) or NO_REPOSITORY
     request = f"Repositories that the paper names: {listed}\n\n{evidence(passages, {paper.id: paper})}"
     return _prompt("claims", shape, CLAIMS, [("user", request)], 4096)
@@ -90,7 +91,7 @@ def claims_prompt(paper: Paper, passages: list[Passage], addresses: list[str]) -
 def analysis_prompt(hypotheses: list[Hypothesis], repository: Repository) -> Prompt:
     """Masked too, since the script's writer reads the answer."""
     request = masked(f"{_quantities(hypotheses)}\n\n{_files(repository)}", hypotheses)
-    return _prompt("code_notes", _shape(notes=_TEXT), ANALYSIS, [("user", request)], 2048)
+    return _prompt("code_notes", {"notes": _TEXT}, ANALYSIS, [("user", request)], 2048)
 
 
 def script_prompt(
@@ -110,10 +111,9 @@ def script_prompt(
         own = {"code": masked(script.code, hypotheses, keep_round=True), "packages": script.packages}
         complaint = REPAIR.format(problem=trial.problem, log=trial.log or "(none)")
         turns += [("assistant", json.dumps(own)), ("user", masked(complaint, hypotheses))]
+    shape = {"code": _TEXT, "packages": _TEXTS, "scaled_down": _TEXT}
     instructions = SCRIPT.format(seconds=bench.seconds, memory=bench.memory_megabytes, mask=MASK)
-    return _prompt(
-        "script", _shape(code=_TEXT, packages=_TEXTS, scaled_down=_TEXT), instructions, turns, 8192
-    )
+    return _prompt("script", shape, instructions, turns, 8192)
 
 
 def _quantities(hypotheses: list[Hypothesis]) -> str:
@@ -133,17 +133,13 @@ def _files(repository: Repository) -> str:
     return "\n\n".join([listing, *(f"Start of {file.path}:\n{file.text}" for file in repository.excerpts)])
 
 
-def _shape(**fields: Any) -> dict[str, Any]:
-    return {"type": "object", "properties": fields, "required": [*fields], "additionalProperties": False}
-
-
 def _prompt(
     title: str, shape: dict[str, Any], instructions: str, turns: list[tuple[str, str]], output: int
 ) -> Prompt:
     messages: list[Message] = [{"role": r, "content": text} for r, text in [("system", instructions), *turns]]
     return Prompt(
         messages=messages,
-        json_schema={"title": title, **shape},
+        json_schema={"title": title, **object_of(shape)},
         max_output_tokens=output,
         shrink_to_afford=True,
     )

@@ -35,7 +35,14 @@ def choose_claims(ctx: Context, study: Study, text: Text) -> Flow[Needs | None]:
         study.fail("Claims", "The model's list stopped at its output limit, so claims may be missing.")
     if unfounded:
         dropped = f"Dropped {unfounded} of the model's claims, whose number is not in the passage it cited."
-        study.note(dropped) if study.hypotheses else study.fail("Claims", dropped)
+        if study.hypotheses:
+            study.note(dropped)
+        else:
+            study.fail("Claims", dropped)
+    if not entries and any("shrunk" in note for note in reply.notes):
+        study.fail(
+            "Claims", "None was found in the part of the paper that the budget or the model had room for."
+        )
     if not study.hypotheses:
         return None
     repository = _repository(line(data.get("repository"), 300).lower(), text.addresses)

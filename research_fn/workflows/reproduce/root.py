@@ -24,10 +24,10 @@ def reproduce(ctx: Context, paper: Topic, options: Options | None = None) -> Flo
     record = yield from ctx.run(identify, paper, brief.scope)
     answer = yield from decide(ctx, approval(record, brief), brief)
     if not answer or answer.action == "reject":
-        reason = REJECTED if answer else EXPIRED
-        return Run(id=ctx.id, kind="reproduce", topic=paper, status="cancelled", reason=reason)
+        return declined(ctx, paper, record, REJECTED if answer else EXPIRED)
     study = Study(paper, record, brief, answer.tier or "fast")
-    if (text := (yield from read(ctx, study))) and (needs := (yield from choose_claims(ctx, study, text))):
+    text = yield from read(ctx, study)
+    if text and (needs := (yield from choose_claims(ctx, study, text))):
         yield from gather(ctx, study, needs, offline=bool(options and options.offline))
         yield from experiment(ctx, study, text.passages)
     return (yield from publish(ctx, study.memo(ctx.id), brief))
@@ -38,3 +38,7 @@ def approval(paper: Paper, brief: Brief) -> Checkpoint:
     tiers = {"fast": brief.team.explorer.name, "strong": brief.team.writer.name}
     shown = {"paper": paper.model_dump(mode="json"), "budget": brief.budget.model_dump(), "tiers": tiers}
     return Checkpoint(name="approval", actions=["approve", "reject"], **shown)
+
+
+def declined(ctx: Context, name: str, paper: Paper, reason: str) -> Run:
+    return Run(id=ctx.id, kind="reproduce", topic=name, status="cancelled", reason=reason, references=[paper])

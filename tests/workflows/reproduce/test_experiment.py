@@ -11,10 +11,10 @@ import zipfile
 import pypdfium2
 import pytest
 
+from research_fn.evidence.recheck import recheck
 from research_fn.export import MEDIA_TYPES, render
 from research_fn.runs import Runs
 from tests.fakes.experimenter import (
-    CRASHING_SCRIPT,
     FALSE,
     SCALED_DOWN,
     SCRIPT,
@@ -74,6 +74,7 @@ async def test_a_true_claim_is_verified_and_a_false_one_fails(reproduce, world, 
         assert "measured 50%" in text and "KeyError" in text and "from nearest_mean import fit" in text
     rows = csv.DictReader(io.StringIO(files["csv"].decode("utf-8-sig")))
     assert [row["verdict"] for row in rows] == ["verified", "failed"]
+    assert recheck(run) == (run.claims, [])
     assert b"Pebbles" in files["bib"] and b"Pebbles" in files["ris"]
 
 
@@ -86,7 +87,8 @@ async def test_the_writer_never_sees_a_claimed_value(reproduce, world, model):
 
     world.git.commit("authors/pebbles", {f"best_{TRUE}.txt": "The baseline gets .714"})
     world.hub.datasets["toy/pebbles"] = {"test": [{"reported": 92.5}]}
-    install_experimenter(model, f"print(open('/repo/README.md').read()); raise ValueError({FALSE})")
+    printing = f"print(open('/repo/README.md').read()); raise ValueError({FALSE})"
+    install_experimenter(model, printing, repaired="")
     model.structured |= {"claims": leaky_claims, "code_notes": lambda body: {"notes": "It scores 92.50."}}
     await reproduce()
     assert TRUE in json.dumps(model.calls[0])
@@ -157,12 +159,20 @@ async def test_with_no_sandbox_no_script_is_paid_for_and_the_memo_says_what_to_i
     assert "script" not in asked(model)
 
 
-async def test_the_budget_holds_and_the_memo_is_still_written(reproduce, model):
-    install_experimenter(model, repaired=CRASHING_SCRIPT)
-    run = await reproduce(max_tokens=3600)
-    assert 0 < model.billed <= 3600
-    assert run.status == "partial"
+async def test_the_budget_ends_the_repairs_and_the_memo_is_still_written(reproduce, bare, model):
+    bare("raise SystemExit(1)\n" + "# A long comment.\n" * 300)
+    run = await reproduce(max_tokens=7000)
+    assert 0 < model.billed <= 7000
+    assert (run.status, verdicts(run)) == ("partial", ["not_tested"] * 2)
+    assert 0 < asked(model).count("script") < 3
     assert "Raise --max-cost or --max-tokens" in run.summary
+
+
+async def test_a_budget_too_small_to_read_the_results_is_not_taken_for_a_paper_without_any(reproduce, model):
+    run = await reproduce(max_tokens=2300)
+    assert 0 < model.billed <= 2300
+    assert (run.status, run.claims) == ("partial", [])
+    assert "Claims: None was found in the part of the paper" in run.summary
 
 
 async def test_a_refused_key_pauses_the_run_and_it_resumes_where_it_was(reproduce, bare, model):
