@@ -1,3 +1,14 @@
-from research_fn.cli import main
+import sys
 
-main()
+from research_fn.quick_search import answered
+
+
+def main() -> None:
+    if not answered(sys.argv[1:]):
+        from research_fn import cli
+
+        cli.main()
+
+
+if __name__ == "__main__":
+    main()
