@@ -16,7 +16,7 @@ def indexed(capsys):
     Path("a.jsonl").write_text("".join(f"{paper.model_dump_json()}\n" for paper in PAPERS) + "{broken\n")
     Path("own").mkdir()
     Path("own/b.bib").write_text(r"@misc{k, title={Withdrawn: G\"odel graphs}, annote={Neural.}}")
-    Path("own/c.pdf").write_bytes(pdf_paper("Graph Colouring by Hand", {"Method": "We colour graphs."}))
+    Path("own/c.pdf").write_bytes(pdf_paper("Graph Colouring by Hand", ["We colour graphs. " * 30]))
     assert not answered(["search", "graph", *LIBRARIES])
     in_full(["search", "graph", *LIBRARIES])
     capsys.readouterr()

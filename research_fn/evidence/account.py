@@ -41,12 +41,13 @@ def claim_counts(claims: list[Claim], uncited: int) -> str:
 
 def reference_line(number: int, paper: Paper, coverage: Coverage, claims: list[Claim]) -> str:
     authors = ", ".join(paper.authors[:MOST_AUTHORS]) + (" et al." if paper.authors[MOST_AUTHORS:] else "")
-    byline = f"{authors} ({paper.year})" if authors and paper.year else authors or str(paper.year or "")
+    year = f" ({paper.year})" if paper.year else ""
+    title = _short(paper.title, 400)
     remarks = [_how_read(paper, coverage, claims), "not in your library" if paper.in_library is False else ""]
     remark = "; ".join(filter(None, remarks))
     parts = [
-        _closed(escape(byline)),
-        _closed(escape(_short(paper.title, 400))),
+        _closed(escape(authors + year if authors else "")),
+        _closed(escape(title if authors else title + year)),
         "**Withdrawn.**" if paper.withdrawn else "",
         _closed(escape(_short(paper.venue or "", 120))),
         _address(paper),

@@ -75,6 +75,10 @@ def _spans(text: str, marks: list[Mark]) -> list[tuple[int, int]]:
         return [(0, len(text.rstrip()))]
     masked = list(_UNBREAKABLE.sub(lambda match: "X" * len(match[0]), text))
     for mark in marks:
+        # Between two quotations a citation ends the first, even if that ends in "G." or a footnote's mark.
+        closing = len(text[: mark.at].rstrip()) - 1
+        if closing > 4 and re.match(r".{0,3}[.!?]\S{0,3}” +“", text[closing - 4 :]):
+            masked[closing - 4 : closing] = "xxx."
         # The splitter expects a capital where a citation was the subject of its sentence.
         if _is_subject(rest := text[mark.at :]) and re.search(
             r"(?<!\bal)(?<!\.[a-z])[.!?] +$", text[: mark.at]

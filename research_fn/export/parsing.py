@@ -34,7 +34,8 @@ _OPEN, _CLOSE = "\u2e00", "\u2e01"
 _MARK = re.compile(rf"{_OPEN}(\d+){_CLOSE}")
 _LINE_START = re.compile(r"(?:[\s>|]|(?:[-+*]|\d+[.)]|#+)\s)*")
 _CITATION = re.compile(r"\[(?:[0-9]{1,5}(?:, ?[0-9]{1,5})*|\?)\]")  # [?] cites a source that was never seen
-_FORMULA = re.compile(r"(?<![\\\d])\$(?=\S)([^$]+)(?<=[^\s\\])\$(?!\d)")
+# Beside a digit a dollar is money, unless a command follows, as in 128$\to$32.
+_FORMULA = re.compile(r"(?<![\\\d])\$(?=\S)([^$]+)(?<=[^\s\\])\$(?!\d)|(?<!\\)\$(\\[a-zA-Z][^$]*)\$")
 
 
 def report(run: Run) -> str:
@@ -53,7 +54,7 @@ def parse(run: Run) -> list[Block]:
 def literal(text: str) -> list[Span]:
     """Text that is not Markdown, such as a quote. Only its formulas are told apart."""
     parts = _FORMULA.split(one_line(text))
-    return [Span(part, "formula" if index % 2 else "text") for index, part in enumerate(parts) if part]
+    return [Span(part, "formula" if index % 3 else "text") for index, part in enumerate(parts) if part]
 
 
 def cited(citation: Span) -> list[int]:

@@ -112,7 +112,12 @@
     if part.formula == none { align(center, raw(part.tex)) }
     else { fitted(math.equation(block: true, mathml(part.formula))) }
   }
-  else if part.type == "Quote" { block(stroke: (left: 2pt + rule), inset: (left: 9pt, y: 2pt), blocks(part.blocks)) }
+  else if part.type == "Quote" {
+    // A quote stays with the line that names its source, unless it is too long for one page.
+    let sourced = part.blocks.any(inner => inner.at("role", default: "") == "source")
+    let whole = sourced and part.blocks.first().spans.map(span => span.text.len()).sum(default: 0) < 2000
+    block(breakable: not whole, stroke: (left: 2pt + rule), inset: (left: 9pt, y: 2pt), blocks(part.blocks))
+  }
   else if part.type == "Items" {
     let items = part.items.map(blocks).map(item => [#item])
     if part.start == none { list(spacing: 0.8em, ..items) } else { enum(start: part.start, spacing: 0.8em, ..items) }

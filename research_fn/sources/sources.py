@@ -50,7 +50,8 @@ class Sources:
             return await (await self._remote()).search(query, scope, limit) if scope.sources else []
 
         remote, own = await asyncio.gather(remotely(), self._search_library(query, scope, limit))
-        return await self._offer(await self._best(query, [*remote, own], limit), scope)
+        found = await self._offer(await self._best(query, [*remote, own], limit), scope)
+        return await self._with_excerpts(query, found, scope) if own.papers else found
 
     async def lookup(self, ids: list[str], scope: Scope) -> Found:
         """The papers with these ids, in any spelling, whatever the scope's filters."""
@@ -181,6 +182,15 @@ class Sources:
             return _problem(error)
         search = Search(source="library", query=query, hits=len(papers))
         return Found(papers=papers, coverage=Coverage(searches=[search]))
+
+    async def _with_excerpts(self, query: str, found: Found, scope: Scope) -> Found:
+        """A PDF may have been found by its text, of which its abstract or title says nothing."""
+        try:
+            excerpts = await asyncio.to_thread(self._library.excerpts, query, found.papers, scope)
+        except ResearchError as error:
+            return found.but(coverage=found.coverage + _problem(error).coverage)
+        places = {paper.id: place for place, paper in enumerate(found.papers)}
+        return found.but(passages=sorted(found.passages + excerpts, key=lambda p: places[p.paper_id]))
 
     async def _best(self, query: str, results: list[Found], limit: int) -> Found:
         papers = await asyncio.to_thread(self._ranker.papers, query, [r.papers for r in results], limit)

@@ -62,6 +62,11 @@ def test_a_key_on_a_full_stop_stays_there_when_another_opens_the_next_sentence()
     assert [keys for _, keys, _ in claims(text)] == [[W], [G]]
 
 
+@pytest.mark.parametrize("first", ["It beats G.", "It is the best.^1"])
+def test_two_quotations_on_a_line_are_two_claims(first):
+    assert [keys for _, keys, _ in claims(f"- “{first}” [@{W}] “Gadgets help.” [@{G}]")] == [[W], [G]]
+
+
 def test_lists_tables_quotations_and_code_keep_their_shape():
     text = (
         f"## Findings\n\n1. Widgets work [@{W}].\n   - Even *pruned* ones [@{L}].\n2. So do `gadgets` [@{G}]."

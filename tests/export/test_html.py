@@ -5,6 +5,7 @@ import pytest
 from lxml import html
 
 from research_fn.export import render
+from research_fn.export.parsing import literal
 from research_fn.records.claim import Claim
 from tests.export.samples import FINDING, MARKUP, NOTE, WIDGETS, memo, report, with_markup_everywhere, written
 
@@ -97,3 +98,8 @@ def test_the_policy_allows_the_stylesheet_and_nothing_else():
     [policy] = document.xpath("//meta[@http-equiv='Content-Security-Policy']/@content")
     digest = base64.b64encode(hashlib.sha256(document.findtext(".//style").encode()).digest()).decode()
     assert policy.startswith(f"default-src 'none'; style-src 'sha256-{digest}';")
+
+
+def test_a_formula_between_digits_is_typeset_and_prices_are_not():
+    spans = literal(r"From 128$\to$32 experts, for $5 or $10.")
+    assert [span.text for span in spans if span.kind == "formula"] == [r"\to"]

@@ -121,3 +121,9 @@ async def test_a_named_file_is_read_and_a_bad_one_is_refused_by_name(connect):
     for name in ("bad.pdf", "absent.pdf"):
         with pytest.raises(BadInput, match=name):
             await connect().read_file(name)
+
+
+async def test_a_search_offers_the_passage_by_which_an_own_pdf_was_found(connect, tmp_path):
+    (tmp_path / "own.pdf").write_bytes(pdf_paper(PAPER.title, [METHOD, "Goats were left out. " * 30]))
+    found = await connect().search("goats", Scope(libraries=["own.pdf"]))
+    assert [(p.page, p.text[:20]) for p in found.passages if p.page] == [(2, "Goats were left out.")]

@@ -214,6 +214,13 @@ async def test_this_projects_own_markdown_can_be_audited(audited, arxiv):
     assert (found.problems, verdicts(found)) == ([], ["quoted", "unchecked"])
 
 
+async def test_our_own_reference_to_a_paper_without_authors_is_understood(audited, arxiv):
+    papers = [SPARSE.but(authors=[])]
+    draft = Draft.parse(f"{QUOTE} [@{W}].", PASSAGES, papers)
+    found = await audited(compose(REPORT, draft, PASSAGES, papers).summary)
+    assert (found.problems, verdicts(found)) == ([], ["quoted"])
+
+
 async def test_a_report_that_cites_nothing_on_arxiv_does_not_pass(audited, arxiv):
     found = await audited("Widgets reach 97.3% ([blog](https://example.org/post)).")
     assert (verdicts(found), found.passed, arxiv.requests) == (["unchecked"], False, [])

@@ -49,7 +49,8 @@ def update(db: sqlite3.Connection, stamps: dict[str, str], version: int) -> None
                 _index(db, Path(path), stamp)
         except BadInput as error:
             with db:
-                _begin(db, Path(path), stamp, b"", [str(error)])
+                # Notes end up in reports, which are passed on, so they do not name the user's folders.
+                _begin(db, Path(path), stamp, b"", [str(error).replace(path, Path(path).name)])
 
 
 def _index(db: sqlite3.Connection, path: Path, stamp: str) -> None:

@@ -5,11 +5,14 @@ from pathlib import Path
 
 from research_fn.evidence.ids import arxiv_id, doi
 from research_fn.evidence.merge import merge, same_paper
+from research_fn.evidence.rank import bm25
 from research_fn.records.brief import Scope
 from research_fn.records.coverage import Coverage
-from research_fn.records.paper import FullText, Paper, Passage
+from research_fn.records.paper import ABSTRACT, FullText, Paper, Passage
 from research_fn.sources.library.index import Filters, Index, best_hits, notes_on
 from research_fn.sources.library.names import has_local_id, letters, long_id, names_of
+
+MOST_EXCERPTS = 2  # from one PDF
 
 
 class Library:
@@ -51,13 +54,17 @@ class Library:
     def full_text(self, id: str, scope: Scope) -> FullText | None:
         """The user's PDF of the paper, which a bibliography may know under another id."""
         indexes = self._indexes(scope.libraries)
-        if paper := _get(id, indexes):
-            stored = (text for index in indexes for text in index.full_texts(names_of(paper)))
-            for text in map(FullText.model_validate_json, stored):
-                if same_paper(paper, _told_apart(text.paper, indexes)):
-                    passages = [Passage.of(paper.id, p.text, p.section, p.page) for p in text.passages]
-                    return text.but(paper=paper, passages=passages)
-        return None
+        return _text_of(paper, indexes) if (paper := _get(id, indexes)) else None
+
+    def excerpts(self, query: str, papers: list[Paper], scope: Scope) -> list[Passage]:
+        """Where the user's PDFs of these papers match the query, beyond their abstracts."""
+        indexes = self._indexes(scope.libraries)
+        found = []
+        for text in filter(None, (_text_of(paper, indexes) for paper in papers if paper.in_library)):
+            body = [passage for passage in text.passages if passage.section != ABSTRACT]
+            scored = zip(bm25(query, [passage.text for passage in body]), body, strict=True)
+            found += [p for score, p in sorted(scored, key=lambda pair: -pair[0])[:MOST_EXCERPTS] if score]
+        return found
 
     def _indexes(self, paths: list[str]) -> list[Index]:
         return [Index(self._home, path) for path in dict.fromkeys(paths)]
@@ -71,6 +78,15 @@ def _get(id: str, indexes: list[Index]) -> Paper | None:
     names = {id.strip().encode(errors="replace").decode(), arxiv_id(id) or "", doi(id) or ""}
     found = next(_named(names, indexes), None)
     return _whole(_told_apart(found, indexes), indexes) if found else None
+
+
+def _text_of(paper: Paper, indexes: list[Index]) -> FullText | None:
+    stored = (text for index in indexes for text in index.full_texts(names_of(paper)))
+    for text in map(FullText.model_validate_json, stored):
+        if same_paper(paper, _told_apart(text.paper, indexes)):
+            passages = [Passage.of(paper.id, p.text, p.section, p.page) for p in text.passages]
+            return text.but(paper=paper, passages=passages)
+    return None
 
 
 def _whole(paper: Paper, indexes: list[Index]) -> Paper:
