@@ -28,8 +28,13 @@ def view(run: Run) -> str:
             body = _approval(Paper(**fields["paper"]), Budget(**fields["budget"]), fields["tiers"])
         case _:
             body = f"```\n{json.dumps(run.checkpoint.model_extra, indent=2, ensure_ascii=False)}\n```"
-    notes = _headed("Worth knowing", _bullets([escape(note) for note in fields.get("notes", [])]))
-    return _joined(f"**Run {escape(run.id)} waits at `{name}`.**", body, notes)
+    steering, notes = (_bullets([*map(escape, fields.get(key, []))]) for key in ("steering", "notes"))
+    return _joined(
+        f"**Run {escape(run.id)} waits at `{name}`.**",
+        body,
+        _headed("Steering so far", steering),
+        _headed("Worth knowing", notes),
+    )
 
 
 def others(stop: ShortlistStop, most: int | None = None) -> str:
@@ -64,7 +69,6 @@ def _shortlist(stop: ShortlistStop) -> str:
             "\n".join(f"| {' | '.join(row)} |" for row in table) * (len(table) > 2),
         ),
         others(stop, OTHERS_SHOWN),
-        _headed("Steering so far", _bullets([escape(text) for text in stop.steering])),
     )
 
 

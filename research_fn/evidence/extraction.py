@@ -7,7 +7,7 @@ from research_fn.evidence.numbers import missing_numbers
 from research_fn.evidence.passages import record_passages
 from research_fn.evidence.rank import bm25
 from research_fn.evidence.sentences import sentences
-from research_fn.evidence.support import terms
+from research_fn.evidence.support import closest, terms
 from research_fn.records.paper import ABSTRACT, NOTES, TITLE, FullText, Paper, Passage
 from research_fn.records.survey import Finding
 
@@ -56,15 +56,17 @@ def stated(text: str, keys: list[str], passages: list[Passage]) -> Finding | Non
 
     A missing or mistaken key is replaced by that of a passage which does.
     """
-    own = _own_words(passages)
-    wanted = terms(text)
-    by_fit = sorted(own, key=lambda passage: -len(wanted & terms(passage.text)))
-    for cited in ([passage for passage in own if passage.key in keys], by_fit[:1]):
+    own, wanted = _own_words(passages), terms(text)
+
+    def borne_out_by(cited: list[Passage]) -> Finding | None:
         texts = [passage.text for passage in cited]
         overlap = len(wanted & terms(" ".join(texts)))
-        if overlap and overlap >= LEAST_OVERLAP * len(wanted) and not missing_numbers(text, texts):
-            return Finding(text=text, keys=[passage.key for passage in cited])
-    return None
+        if overlap < max(1, LEAST_OVERLAP * len(wanted)) or missing_numbers(text, texts):
+            return None
+        return Finding(text=text, keys=[passage.key for passage in cited])
+
+    pointed = [passage for passage in own if passage.key in keys]
+    return borne_out_by(pointed) or borne_out_by([closest(text, own)] if own else [])
 
 
 def named(name: str, keys: list[str], passages: list[Passage]) -> Finding | None:

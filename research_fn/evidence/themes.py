@@ -37,7 +37,10 @@ def completed(themes: list[Theme], papers: list[Paper]) -> list[Theme]:
     homes: dict[str, int] = {}
     for index, theme in enumerate(themes):
         homes = dict.fromkeys(theme.papers, index) | homes
-    texts = [" ".join([t.title, *(_words(p) for p in papers if p.id in t.papers)]) for t in themes]
+    texts = [
+        " ".join([t.title, *(_words(p) for p in papers if homes.get(p.id) == i)])
+        for i, t in enumerate(themes)
+    ]
     for paper in papers:
         if paper.id not in homes:
             scores = bm25(_words(paper), texts)

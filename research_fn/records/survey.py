@@ -165,6 +165,7 @@ class TopicStop(Stop):
     actions: list[str] = ["approve", "edit"]
     topic: str = ""  # as understood
     angles: list[Angle] = []
+    steering: list[str] = []  # the corrections so far
 
 
 class ShortlistStop(Stop):

@@ -64,13 +64,14 @@ def _filled(blank: Analysis, data: dict[str, Any]) -> Analysis | None:
         field: str, hold: Callable[[str, list[str], list[Passage]], Finding | None]
     ) -> list[Finding]:
         held: dict[str, Finding] = {}
-        for item in items(data.get(field)):
+        most = prompts.MOST_NAMES if hold is named else 3
+        for item in items(data.get(field))[: 2 * most]:
             given = entry(item, "text")
             keys = re.findall(rf"\b[0-9a-f]{{{KEY_LENGTH}}}\b", str(given))
             text = re.sub(r" ?\[@[^\]]*\]", "", line(given.get("text"), 80 if hold is named else 400))
-            if finding := hold(text.strip(), keys, blank.passages):
+            if any(map(str.isalpha, text)) and (finding := hold(text.strip(), keys, blank.passages)):
                 held.setdefault(finding.text.casefold(), finding)
-        return list(held.values())[: prompts.MOST_NAMES if hold is named else 3]
+        return list(held.values())[:most]
 
     single = {field: next(iter(findings(field, stated)), None) for field in ("core_claim", "method")}
     several = {"limitations": findings("limitations", stated)}

@@ -6,6 +6,7 @@ from research_fn.durable.flow import Context, Flow, each
 from research_fn.evidence.extraction import LEAST_OVERLAP, has_name
 from research_fn.evidence.support import terms
 from research_fn.records.answer import Answer
+from research_fn.records.coverage import Found
 from research_fn.records.paper import Paper
 from research_fn.records.survey import MOST_PAPERS, Candidate
 from research_fn.workflows.prompts import survey as prompts
@@ -37,17 +38,16 @@ def amend(ctx: Context, work: Dossier, answer: Answer) -> Flow[None]:
 
 def _keep(ctx: Context, work: Dossier, names: list[str]) -> Flow[None]:
     pool = work.pool
+    found = Found()
     if new := [name for name in names if not named(name, pool.papers.values())]:
         handle = yield from ctx.begin_run(fetching.look_up, new, work.brief)
         found = fetching.or_problem((yield from handle.outcome()), "Looking up papers by id")
         work.take(found.coverage)
-        pool.added += len(found.papers)
-        for paper in found.papers:
-            pool.keep(pool.papers[pool.add(paper)])
-        names = [name for name in names if not named(name, found.papers)]
+    pool.added += len(found.papers)
+    ids = {paper.id: pool.add(paper) for paper in found.papers}
     for name in names:
-        if known := named(name, pool.papers.values()):
-            pool.keep(known)
+        if paper := named(name, [*found.papers, *pool.papers.values()]):
+            pool.keep(pool.papers[ids.get(paper.id, paper.id)])
         else:
             work.note(f"{name} was not added: no paper was found with that arXiv id, DOI or library key.")
     if len(pool.kept) > MOST_PAPERS:

@@ -1,8 +1,10 @@
 """The four checkpoints."""
 
+from pydantic import Field, InstanceOf, computed_field
+
 from research_fn.durable.flow import Context, Flow
 from research_fn.records.answer import Answer
-from research_fn.records.run import Checkpoint
+from research_fn.records.run import Checkpoint, Run
 from research_fn.records.survey import BriefStop, ReviewStop, ShortlistStop, Stop, TopicStop
 from research_fn.workflows.checkpoints import decide
 from research_fn.workflows.survey.dossier import AUTOMATIC_BRIEF, Dossier
@@ -14,8 +16,19 @@ class Expired(Exception):
     """Nobody answered a checkpoint in time."""
 
 
+class _WithReport(Checkpoint):
+    """status.py takes the report out, and fills the checkpoint's large fields from it."""
+
+    work: InstanceOf[Dossier] = Field(exclude=True, repr=False)
+
+    # Computed when the notice is stored, so that a replay composes no report for the checkpoints it passes.
+    @computed_field(repr=False)
+    def report(self) -> Run:
+        return report(self.work)
+
+
 def at_topic(ctx: Context, work: Dossier) -> Flow[Answer]:
-    return _stop(ctx, work, TopicStop(topic=work.understood, angles=work.angles))
+    return _stop(ctx, work, TopicStop(topic=work.understood, angles=work.angles, steering=work.steering))
 
 
 def at_shortlist(ctx: Context, work: Dossier) -> Flow[Answer]:
@@ -33,11 +46,9 @@ def at_review(ctx: Context, work: Dossier) -> Flow[Answer]:
 
 def _stop(ctx: Context, work: Dossier, stop: Stop) -> Flow[Answer]:
     fields = stop.but(notes=list(dict.fromkeys(work.news))).model_dump(mode="json")
-    if work.analyses and not work.brief.yes:
-        # Whoever reads the run takes this out, and fills the checkpoint's large fields from it.
-        fields["report"] = report(work).model_dump(mode="json")
+    notice = _WithReport(work=work, **fields) if work.analyses else Checkpoint(**fields)
     work.news = []
-    while answer := (yield from decide(ctx, Checkpoint(**fields), work.brief)):
+    while answer := (yield from decide(ctx, notice, work.brief)):
         # Anyone who can reach a server can resolve the promise without going through `Runs.answer`.
         if answer.action in stop.actions:
             return answer
