@@ -28,7 +28,7 @@ def isolate(environ, home):
     environ.update(
         RESEARCH_HOME=str(home), RESEARCH_SOURCES="arxiv", RESEARCH_ARXIV_INTERVAL="0",
         RESEARCH_S2_INTERVAL="0", RESEARCH_RETRY_SECONDS="0.01", RESEARCH_RERANKER="none",
-        HF_ENDPOINT=NOWHERE,
+        RESEARCH_SANDBOX="bubblewrap", HF_ENDPOINT=NOWHERE,
     )  # fmt: skip
 
 
