@@ -31,7 +31,7 @@ async def reproduce_on_the_server():
 def test_a_kill_during_the_experiment_resumes_to_its_verdicts_without_asking_again(cli, model, tmp_path):
     mark = uuid.uuid4().hex
     # The repaired script shows itself to the host, and lingers for long enough to be killed.
-    linger = f"import subprocess; subprocess.run(['sh', '-c', 'sleep 2; true', {mark!r}])\n"
+    linger = f"import subprocess; subprocess.run(['sh', '-c', 'sleep 1.5; true', {mark!r}])\n"
     install_experimenter(model, repaired=linger + SCRIPT)
     first = cli.start("reproduce", PAPER.id, "--yes", "--id", "pebbles")
     until(lambda: processes_with(mark) or not first.running)

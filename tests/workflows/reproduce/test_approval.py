@@ -62,24 +62,21 @@ async def test_a_pdf_is_reproduced_with_the_page_of_each_quote(reproduce, world,
 
 async def test_an_address_that_is_not_arxivs_or_a_dois_is_never_called(reproduce, arxiv, model):
     with StandIn() as elsewhere:
-        run = await reproduce(f"{elsewhere.url}/paper.pdf")
+        run = await reproduce(f"{elsewhere.url}/paper.pdf", check_paper=False)
     assert run.status == "failed"
     assert "give an arXiv id or link" in run.reason
     assert elsewhere.requests == arxiv.requests == model.calls == []
 
 
-async def test_the_workflow_opens_no_file_that_is_not_named_by_an_absolute_path(
-    reproduce, model, monkeypatch, tmp_path
-):
+async def test_the_workflow_opens_no_file_that_is_not_named_by_an_absolute_path(reproduce, model, tmp_path):
     (tmp_path / "own.pdf").write_bytes(pdf_paper("Private", ["Words of the server's owner. " * 50]))
-    monkeypatch.setattr("research_fn.runs.names_a_file", lambda name: False)  # as when a server starts it
     for name in "own.pdf", "./own.pdf", f"file://{tmp_path}/own.pdf":
-        assert "No paper is known" in (await reproduce(name)).reason
+        assert "No paper is known" in (await reproduce(name, check_paper=False)).reason
     assert model.calls == []
 
 
 async def test_an_unknown_id_fails_before_approval(reproduce):
-    run = await reproduce("2501.99999", yes=False)
+    run = await reproduce("2501.99999", yes=False, check_paper=False)
     assert (run.status, "No paper is known as `2501.99999`" in run.reason) == ("failed", True)
 
 
