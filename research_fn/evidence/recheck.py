@@ -40,7 +40,7 @@ def recheck(run: Run) -> tuple[list[Claim], list[str]]:
 
 
 def _bare(text: str) -> str:
-    return re.sub(r"[\s“”*_]|\.$|\.(?=”$)", "", text.strip(" |"))
+    return re.sub(r"[\s“”*_]|[:|](?= )|\.$|\.(?=”$)", "", text.strip(" |"))
 
 
 def _letters(markdown: str) -> str:

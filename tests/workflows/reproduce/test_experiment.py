@@ -74,7 +74,7 @@ async def test_a_true_claim_is_verified_and_a_false_one_fails(reproduce, world, 
         assert "measured 50%" in text and "KeyError" in text and "from nearest_mean import fit" in text
     rows = csv.DictReader(io.StringIO(files["csv"].decode("utf-8-sig")))
     assert [row["verdict"] for row in rows] == ["verified", "failed"]
-    assert recheck(run)[0] == run.claims
+    assert recheck(run) == (run.claims, [])
     assert b"Pebbles" in files["bib"] and b"Pebbles" in files["ris"]
 
 
