@@ -8,6 +8,7 @@ from pydantic import ValidationError
 from research_fn.durable.promise import Promise, Tree
 from research_fn.evidence.parts import with_parts
 from research_fn.records.budget import Budget, Usage
+from research_fn.records.paper import Paper
 from research_fn.records.run import Branch, Checkpoint, Kind, Run
 from research_fn.records.survey import STOPS, Analysis, Graph
 
@@ -20,7 +21,10 @@ def describe(root: Promise, tree: Tree, *, attended: bool) -> Run:
     created = datetime.fromtimestamp(root.created, UTC).isoformat(timespec="seconds")
     kind = function if function in get_args(Kind) else "research"
     run = Run(id=root.id, kind=kind, topic=subject, status="running", created=created)
-    first = _result(next(tree.children(root.id), None))
+    steps = tree.children(root.id)
+    first, second = _result(next(steps, None)), _result(next(steps, None))
+    if kind == "reproduce" and "title" in second:  # its topic is only an id or a path
+        run = run.but(references=[Paper.model_validate(second)])
     if first.get("kind") == "brief" and first["team"]:
         run = run.but(budget=Budget(**first["budget"]))
     match root.state:
@@ -62,7 +66,7 @@ def _assembled(stored: Any, bare: Run, tree: Tree) -> Run:
     """A stored result, with the parts that are too large to be stored in it."""
     run = Run.model_validate(stored).but(created=bare.created, budget=bare.budget)
     if not run.survey:
-        return run
+        return run.but(references=run.references or bare.references)
     values = [child.value for child in tree.children(bare.id) if child.state == "resolved"]
     results = [value for value in values if isinstance(value, dict)]
     analyses = [Analysis.model_validate(result["analysis"]) for result in results if "analysis" in result]

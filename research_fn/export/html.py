@@ -22,7 +22,7 @@ from research_fn.export.document import (
     one_line,
 )
 from research_fn.export.formulas import Node, formula
-from research_fn.export.parsing import cited, parse
+from research_fn.export.parsing import cited, literal, parse
 from research_fn.records.run import Run
 
 # Every rule is scoped to `.report`, so another page can hold the article.
@@ -63,6 +63,13 @@ def article(run: Run) -> str:
     writer = _Writer(run)
     body = writer.blocks(parse(run))
     return f'<article class="report">\n{body}\n{writer.evidence()}\n{writer.papers()}\n</article>'
+
+
+def inline(text: str) -> str:
+    """Text that is not Markdown, such as a title, with its formulas typeset."""
+    return "".join(
+        _formula(s.text, "inline") if s.kind == "formula" else escape(s.text) for s in literal(text)
+    )
 
 
 class _Writer:

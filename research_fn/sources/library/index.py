@@ -60,6 +60,10 @@ class Index:
             return notes
         raise BadInput(notes[0] if notes else f"The folder {self._root} holds no {ACCEPTED} file.")
 
+    def remove(self) -> None:
+        for suffix in (".sqlite", ".sqlite-journal", ".lock"):
+            self._file.with_suffix(suffix).unlink(missing_ok=True)
+
     def matches(self, terms: list[str], scope: Filters, limit: int) -> list[Hit]:
         filters, values = "", []
         # A paper dated only 2020 is in every range that touches 2020.
