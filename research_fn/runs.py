@@ -1,6 +1,7 @@
 """Start, watch, answer, cancel, resume and export runs. This is the Python API; every face is built on it."""
 
 import asyncio
+import logging
 import re
 import secrets
 import time
@@ -8,6 +9,7 @@ from collections.abc import AsyncGenerator
 from contextlib import aclosing, suppress
 from pathlib import Path
 from typing import Any, Self, get_args
+from weakref import WeakValueDictionary
 
 from research_fn.desk import names_a_file
 from research_fn.durable.embedded import Embedded
@@ -15,18 +17,23 @@ from research_fn.durable.executor import Program
 from research_fn.durable.home import Home
 from research_fn.durable.promise import LIFETIME, Promise, Tree
 from research_fn.durable.server import Server
-from research_fn.errors import BadInput, Conflict, NotFound
+from research_fn.errors import BadInput, Conflict, ResearchError
 from research_fn.records.answer import Answer, Resumption
 from research_fn.records.brief import Options
 from research_fn.records.coverage import Coverage
 from research_fn.records.run import ENDED, Checkpoint, Kind, Listing, Run
 from research_fn.settings import Settings
-from research_fn.status import Progress, call_of, describe, is_pause
+from research_fn.status import call_of, describe, is_pause
+from research_fn.uploads import Uploads, used_by
+from research_fn.view import View, unknown_run
 from research_fn.workflows import WORKFLOWS
 from research_fn.workflows.opening import draw_up
+from research_fn.workflows.reproduce.reading import find_paper
 from research_fn.workflows.services import Services
 
 __all__ = ["Runs"]
+
+log = logging.getLogger(__name__)
 
 _LOOK_EVERY = 0.25  # seconds
 
@@ -43,11 +50,13 @@ class Runs:
         self._executes = execute
         self._services = Services(self.settings)
         self._program = Program(WORKFLOWS, [self._services], self.settings.redact)
-        self._embedded = not self.settings.resonate_url
+        self.embedded = not self.settings.resonate_url
         self._home: Home = (
-            Embedded(self.settings.home / "runs", self._program) if self._embedded else Server(self.settings)
+            Embedded(self.settings.home / "runs", self._program) if self.embedded else Server(self.settings)
         )
         self._executions: dict[str, asyncio.Task[None]] = {}
+        self._views: WeakValueDictionary[str, View] = WeakValueDictionary()
+        self._uploads = Uploads(self.settings.home)
 
     async def __aenter__(self) -> Self:
         return self
@@ -66,21 +75,30 @@ class Runs:
         kind: Kind = "research",
         id: str | None = None,
         depth: int | None = None,
+        check_paper: bool = True,
         **options: Any,
     ) -> Run:
-        """Start a run, or join the one that has this id, and return at once."""
-        run_id = await self._create(topic, kind, id, depth, options)
+        """Start a run, or join the one that has this id, and return without waiting for it.
+
+        Without `check_paper`, a paper to reproduce is neither sought on disk nor looked up beforehand.
+        """
+        if kind == "reproduce" and check_paper and names_a_file(topic):
+            topic = self._locate(topic)
+        run_id = await self._create(topic, kind, id, depth, options, check_paper)
         self._attend(run_id)
         return await self.get(run_id)
 
     async def get(self, id: str, *, progress: bool = False) -> Run:
-        tree = Tree()
-        return await self._read(id, tree, Progress(tree), progress)
+        run = await self.view(id).read()
+        return run if progress else run.but(progress=None)
+
+    def view(self, id: str) -> View:
+        """While someone keeps this, every look at the run reads only what has changed."""
+        return self._views.setdefault(_valid_id(id), View(id, self._home, self._is_attended))
 
     async def watch(self, id: str, *, until_ended: bool = False) -> AsyncGenerator[Run]:
         """A snapshot with progress now and at every change, until the run ends or needs a person."""
-        tree, last = Tree(), None
-        progress = Progress(tree)
+        view, last = self.view(id), None
         while True:
             execution = self._executions.get(id)
             busy = bool(execution and not execution.done())
@@ -91,7 +109,7 @@ class Runs:
                 and (error := execution.exception())
             ):
                 raise error
-            if (run := await self._read(id, tree, progress, True)) != last:
+            if (run := await view.read()) != last:
                 yield (last := run)
             if run.status in ENDED or (run.status != "running" and not until_ended):
                 return
@@ -135,10 +153,32 @@ class Runs:
         return await self.get(id)
 
     async def delete(self, id: str) -> None:
-        """Remove an embedded run for good, even a damaged one."""
+        """Remove an embedded run for good, even a damaged one, with the uploads that no other run uses."""
+        root = None
+        with suppress(ResearchError):
+            root = await self._home.root(_valid_id(id))
         if not await self._home.delete(_valid_id(id)):
-            raise _unknown(id)
+            raise unknown_run(id)
         self._executions.pop(id, None)
+        self._views.pop(id, None)
+        await self._drop_unused(used_by([root] if root else []))
+
+    async def adopt(self) -> None:
+        """Execute the embedded runs that a process left unfinished. What waits for a person still waits."""
+        for root in (await self._home.roots())[0] if self.embedded else ():
+            if root.state == "pending" and not self._is_attended(root.id):
+                with suppress(ResearchError):  # `list` names a damaged run
+                    await self._refresh(root.id, tree := Tree())
+                    if not tree.is_idle(root):
+                        self._attend(root.id)
+
+    async def prune(self, days: float | None = None) -> None:
+        """Delete the embedded runs that ended over `days` ago, and old uploads that no run uses."""
+        for root in (await self._home.roots())[0] if self.embedded and days else ():
+            if days and root.state != "pending" and root.settled < time.time() - days * 24 * 3600:
+                with suppress(BadInput):  # another process was quicker, or has yet to let go
+                    await self.delete(root.id)
+        await self._drop_unused(await asyncio.to_thread(self._uploads.old) if self.embedded else set())
 
     async def export(self, id: str, format: str) -> bytes:
         """The report as md, json, bib, ris, csv, html, pdf or docx; a survey's graph as svg or graphml."""
@@ -153,7 +193,13 @@ class Runs:
         """Runs without their reports: those that wait for a decision first, then the newest."""
         roots, problems = await self._home.roots()
         roots.sort(key=lambda root: (-root.created, root.id))
-        unfinished = {root.id: await self.get(root.id) for root in roots if root.state == "pending"}
+        unfinished = {}
+        for root in [root for root in roots if root.state == "pending"]:
+            try:
+                unfinished[root.id] = await self.get(root.id)
+            except ResearchError as error:  # deleted or damaged since its root was read
+                roots.remove(root)
+                problems += [] if isinstance(error, BadInput) else [str(error)]
         roots.sort(key=lambda root: root.id not in unfinished or unfinished[root.id].status != "waiting")
         page = [
             unfinished.get(root.id) or describe(root, Tree(), attended=True)
@@ -162,14 +208,22 @@ class Runs:
         return Listing(runs=[*map(_in_short, page)], total=len(roots), problems=problems)
 
     async def _create(
-        self, topic: str, kind: Kind, id: str | None, depth: int | None, given: dict[str, Any]
+        self,
+        topic: str,
+        kind: Kind,
+        id: str | None,
+        depth: int | None,
+        given: dict[str, Any],
+        check_paper: bool,
     ) -> str:
         run_id = _valid_id(f"{kind}-{secrets.token_hex(4)}" if id is None else id)
         arguments = self._arguments(topic, kind, depth, given)
         subject = " ".join(next(iter(arguments.values())).split())
         if not (root := await self._home.root(run_id)):
-            if self._embedded:  # so that what the first step would refuse leaves no failed run behind
-                await draw_up(self._services, kind, arguments["options"], time.time() + LIFETIME)
+            if self.embedded:  # so that what the first step would refuse leaves no failed run behind
+                brief = await draw_up(self._services, kind, arguments["options"], time.time() + LIFETIME)
+                if kind == "reproduce" and check_paper:
+                    await find_paper(self._services.sources, subject, brief.scope)
             root = await self._home.start(run_id, kind, arguments)
         if (standing := call_of(root)) != (kind, subject):
             raise Conflict(
@@ -191,8 +245,6 @@ class Runs:
         if isinstance(libraries := chosen.get("libraries"), list | tuple):
             chosen["libraries"] = [self._locate(str(path)) for path in libraries]
         kwargs: dict[str, Any] = {"options": Options.checked(**chosen)}
-        if kind == "reproduce" and names_a_file(topic):
-            topic = self._locate(topic)
         if kind == "research":
             kwargs["depth"] = self.settings.depth if depth is None else depth
         elif depth is not None:
@@ -201,14 +253,14 @@ class Runs:
 
     def _locate(self, path: str) -> str:
         """A run may be resumed from another folder. On a server, the path names a file on the worker."""
-        return str(Path(path).expanduser().absolute()) if self._embedded and path else path
+        return str(Path(path).expanduser().absolute()) if self.embedded and path else path
 
     async def _unpause(self, id: str, model: str | None) -> None:
         tree = Tree()
         if (root := await self._refresh(id, tree)).state != "pending":
             return
         pauses = [wait for wait, notice in tree.waits(id) if is_pause(notice)]
-        if model and self._embedded:
+        if model and self.embedded:
             await asyncio.to_thread(self._services.models.team, model)  # refuses a model with no endpoint
         if model or (pauses and not root.param.get("kwargs", {}).get("options", {}).get("model")):
             await self._home.amend(id, Resumption(model=model))
@@ -219,27 +271,31 @@ class Runs:
         async def execute(earlier: asyncio.Task[None] | None) -> None:
             if earlier:  # it may have been about to let go, and missed what just changed
                 await asyncio.gather(earlier, return_exceptions=True)
-            await self._home.execute(id)
+            try:
+                await self._home.execute(id)
+            except ResearchError as error:  # in a server, nobody may be watching
+                log.error("Run %s stopped: %s", id, error)
+                raise
             if self._executions.get(id) is asyncio.current_task():
                 del self._executions[id]
 
         if self._executes:
             self._executions[id] = asyncio.create_task(execute(self._executions.get(id)))
 
-    async def _read(self, id: str, tree: Tree, progress: Progress, with_progress: bool) -> Run:
-        # Asked before reading: a holder that ends in between must not make a finished run look paused.
-        execution = self._executions.get(_valid_id(id))
-        attended = bool(execution and not execution.done()) or self._home.is_attended(id)
-        root = await self._refresh(id, tree)
-        run, branch = describe(root, tree, attended=attended), progress.of(root)
-        # The steps know what a failed child spent, and what a run without a result has spent so far.
-        usage = max(run.usage, branch.usage, key=lambda usage: usage.model_calls)
-        return run.but(usage=usage, progress=branch if with_progress else None)
+    def _is_attended(self, id: str) -> bool:
+        execution = self._executions.get(id)
+        return bool(execution and not execution.done()) or self._home.is_attended(id)
+
+    async def _drop_unused(self, uploads: set[str]) -> None:
+        if uploads:
+            roots, unreadable = await self._home.roots()
+            if not unreadable:  # such a run may be restored, and need them
+                await asyncio.to_thread(self._uploads.remove, uploads - used_by(roots))
 
     async def _refresh(self, id: str, tree: Tree) -> Promise:
         await self._home.refresh(_valid_id(id), tree)
         if id not in tree:
-            raise _unknown(id)
+            raise unknown_run(id)
         return tree[id]
 
 
@@ -247,14 +303,15 @@ def _in_short(run: Run) -> Run:
     stop = run.checkpoint and Checkpoint(
         name=run.checkpoint.name, actions=run.checkpoint.actions, id=run.checkpoint.id
     )
-    return run.but(summary="", claims=[], references=[], coverage=Coverage(), survey=None, checkpoint=stop)
+    # A reproduction's topic is an id or a path, so its paper stays to give it a title.
+    papers = [paper.but(abstract="", notes="") for paper in run.references if run.kind == "reproduce"]
+    parts = {"summary": "", "claims": [], "coverage": Coverage(), "survey": None, "reproduction": None}
+    return run.but(**parts, references=papers, checkpoint=stop)
 
 
 def _valid_id(id: str) -> str:
     if not re.fullmatch(r"[A-Za-z0-9._-]{1,128}", id):
         raise BadInput("An id has 1 to 128 letters, digits, `.`, `_` or `-`, and nothing else.")
+    if id in (".", ".."):  # no URL could name it
+        raise BadInput("An id needs more than dots; add letters or digits.")
     return id
-
-
-def _unknown(id: str) -> NotFound:
-    return NotFound(f"There is no run {id}; `research-fn list` shows those that exist.")

@@ -6,12 +6,12 @@ from typing import Annotated, NoReturn
 
 import typer
 
-from research_fn.cli import operating, papers, running, stored
+from research_fn.cli import operating, papers, running, serving, stored
 from research_fn.cli.invocation import Invocation
 from research_fn.errors import BadInput, ResearchError
 
 app = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
-for commands in (running, stored, papers, operating):
+for commands in (running, stored, papers, serving, operating):
     app.add_typer(commands.app)
 
 
