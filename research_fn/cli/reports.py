@@ -1,11 +1,10 @@
 """A run's result, on stdout or in a file."""
 
 import os
-import sys
 from pathlib import Path
 
 from research_fn.cli import checkpoints
-from research_fn.cli.invocation import printable, result, result_json, tell
+from research_fn.cli.invocation import result_json, tell
 from research_fn.errors import BadInput, ResearchError
 from research_fn.export import format_of, render
 from research_fn.records.run import Run
@@ -16,14 +15,8 @@ def print_run(run: Run, *, as_json: bool) -> None:
         result_json(run.but(progress=None))
     elif run.checkpoint:
         checkpoints.show(run)
-    elif run.summary and sys.stdout.isatty():
-        from rich.console import Console
-        from rich.markdown import Markdown
-
-        console = Console()
-        console.print(Markdown(printable(run.summary)), width=min(console.width, 110))
     elif run.summary:
-        result(run.summary)
+        checkpoints.print_markdown(run.summary)
 
 
 def check_destination(path: Path, *, detached: bool = False) -> None:

@@ -61,9 +61,10 @@ def compose(
     appendix: str = "",
     also: Sequence[Paper] = (),
 ) -> Run:
-    """The run with its summary, claims and references. `also` are listed even if nothing cites them."""
+    """The run with its summary, claims and references. `also` are numbered first, cited or not."""
     shown = Shown(passages, [*also, *papers])
     references = _References(shown)
+    references.mark([PAPER + paper.id for paper in also])
     noted = [shown.passages[key].section == NOTES for key in draft.keys if key in shown.passages]
     about_notes = "" if not any(noted) else ONLY_NOTES if all(noted) else SOME_NOTES
     summary = _joined(f"# {escape(run.topic)}", references.numbered(preface), about_notes)
@@ -77,7 +78,6 @@ def compose(
             summary += "".join(f" {flag}" for flag in flags(claim, shown.papers, about_notes))
         summary += sentence.tail
     summary = _joined(summary, f"*{CUT_OFF}*" if draft.truncated else "", references.numbered(appendix))
-    references.mark([PAPER + paper.id for paper in also])
     cited = references.papers()
     coverage = run.coverage + Coverage(problems=[CUT_OFF]) if draft.truncated else run.coverage
     lines = "\n".join(reference_line(n, paper, coverage, claims) for n, paper in enumerate(cited, 1))

@@ -81,8 +81,8 @@ def test_preface_and_appendix_cite_without_making_claims():
     run = report(
         "", preface=f"On [@paper:{DENSE.id}].", appendix=f"And [@{W}] [@paper:{DENSE.id}].", also=[NOTED]
     )
-    assert "On [1].\n\nAnd [1, 2]." in run.summary
-    assert (run.references, run.claims) == ([DENSE, SPARSE, NOTED], [])
+    assert "On [2].\n\nAnd [2, 3]." in run.summary
+    assert (run.references, run.claims) == ([NOTED, DENSE, SPARSE], [])
 
 
 def test_an_empty_draft_still_says_what_was_tried_and_what_failed():

@@ -4,7 +4,6 @@ from collections import Counter
 
 from research_fn.evidence.comparison import comparison, how_read
 from research_fn.evidence.draft import Draft, Sentence
-from research_fn.evidence.extraction import on_record
 from research_fn.evidence.markdown import escape
 from research_fn.evidence.parts import without_parts
 from research_fn.evidence.report import compose
@@ -19,7 +18,7 @@ from research_fn.workflows.survey.section import Part
 def report(work: Dossier) -> Run:
     """In the form that is stored: status.py puts the large parts back."""
     coverage = sum((part.coverage for part in work.parts), work.coverage)
-    screening, papers = work.pool.screening, work.pool.chosen
+    screening = work.pool.screening
     sections = [
         Section(number=part.number, title=part.assignment.title, papers=part.papers, revisions=part.revisions)
         for part in work.parts
@@ -31,35 +30,28 @@ def report(work: Dossier) -> Run:
     status: Status = "partial" if coverage.problems else "complete"
     run = Run(id=work.run_id, kind="survey", topic=work.topic, status=status, survey=survey)
     run = run.but(coverage=coverage, usage=work.purse.usage)
-    passages = [passage for analysis in work.analyses for passage in analysis.passages]
-    passages = passages or [on_record(paper)[0] for paper in papers]
-    marks = {passage.paper_id: f"[@{passage.key}]" for passage in passages}
-    preface, draft = _written(work, marks) if work.parts else _unwritten(work, marks)
+    order = [id_ for part in work.parts for id_ in part.papers] or screening.included
+    analyses = sorted(work.analyses, key=lambda analysis: order.index(analysis.paper.id))
+    passages = [passage for analysis in analyses for passage in analysis.passages]
+    preface, draft = _written(work.parts, analyses) if work.parts else _unwritten(work, analyses)
     appendix = _screening(screening) if screening.found else ""
-    composed = compose(run, draft, passages, papers, preface=preface, appendix=appendix)
-    return without_parts(composed, work.analyses)
+    # Numbered theme by theme and not by first citation, so that no revision changes another section.
+    papers = [work.pool.papers[id_] for id_ in order]
+    composed = compose(run, draft, passages, papers, preface=preface, appendix=appendix, also=papers)
+    return without_parts(composed, analyses)
 
 
-def _written(work: Dossier, marks: dict[str, str]) -> tuple[str, Draft]:
-    """The contents cite every paper first, so no revision can change a reference's number."""
-    contents = "\n".join(
-        " ".join([f"{part.number}.", escape(part.assignment.title), *(marks[id_] for id_ in part.papers)])
-        for part in work.parts
-    )
-    by_id = {analysis.paper.id: analysis for analysis in work.analyses}
-    analyses = [by_id[id_] for part in work.parts for id_ in part.papers]
-    *body, conclusion = map(_section, work.parts)
-    table = _verbatim(_table(analyses, [f"[{number}]" for number in range(1, len(analyses) + 1)]))
-    return f"A survey of {_scope(analyses)}.\n\n{contents}", sum([*body, table, conclusion], Draft())
+def _written(parts: list[Part], analyses: list[Analysis]) -> tuple[str, Draft]:
+    *body, conclusion = map(_section, parts)
+    return f"A survey of {_scope(analyses)}.", sum([*body, _verbatim(_table(analyses)), conclusion], Draft())
 
 
-def _unwritten(work: Dossier, marks: dict[str, str]) -> tuple[str, Draft]:
-    if analyses := work.analyses:
-        table = _table(analyses, [marks[analysis.paper.id] for analysis in analyses])
+def _unwritten(work: Dossier, analyses: list[Analysis]) -> tuple[str, Draft]:
+    if analyses:
         findings = sum(map(_findings, analyses), _verbatim("## Analyses"))
-        return f"Analyses of {_scope(analyses)}, with no written survey.\n\n{table}", findings
+        return f"Analyses of {_scope(analyses)}, with no written survey.\n\n{_table(analyses)}", findings
     if shortlist := work.pool.shortlist:
-        lines = [f"- **{escape(row.title)}** {marks[row.id]} {escape(row.reason)}" for row in shortlist]
+        lines = [f"- **{escape(row.title)}**: {escape(row.reason)}" for row in shortlist]
         return "These papers were not analysed.\n\n## Shortlist\n\n" + "\n".join(lines), Draft()
     if work.pool.found:
         return "**No paper was approved**, so nothing was analysed or written.", Draft()
@@ -81,16 +73,12 @@ def _section(part: Part) -> Draft:
     return _verbatim(f"## {part.number}. {escape(part.assignment.title)}") + part.draft
 
 
-def _table(analyses: list[Analysis], citations: list[str]) -> str:
+def _table(analyses: list[Analysis]) -> str:
     table = comparison(analyses)
-    rows = [table.columns, ["---"] * len(table.columns)]
-    for row, citation in zip(table.rows, citations, strict=True):
-        title, *cells = map(escape, row.cells)
-        rows.append([f"{title} {citation}", *cells])
+    rows = [["Ref.", *table.columns], ["---"] * (len(table.columns) + 1)]
+    rows += [[str(number), *map(escape, row.cells)] for number, row in enumerate(table.rows, 1)]
     lines = "\n".join(f"| {' | '.join(cells)} |" for cells in rows)
-    return (
-        f"## Comparison\n\n{lines}\n\nAn empty cell means that nothing was found in the text that was read."
-    )
+    return f"## Comparison\n\n{lines}\n\nAn empty cell means that nothing was found in what was read."
 
 
 def _findings(analysis: Analysis) -> Draft:

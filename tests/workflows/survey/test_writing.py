@@ -37,7 +37,7 @@ async def test_yes_writes_a_whole_survey_that_exports_in_every_format(guide, sur
         (number,) = re.findall(r"\[(\d+)\]", run.summary[slice(*claim.span)])
         assert evidence.quote in evidence.passage == run.references[int(number) - 1].abstract
     for number, paper in enumerate(run.references, 1):
-        assert f"| {paper.title} [{number}] |" in run.summary
+        assert f"| {number} | {paper.title} |" in run.summary
     for format in MEDIA_TYPES:
         exported = await guide.runs.export(run.id, format)
         assert format in ("pdf", "docx") or run.references[0].title.split(":")[0].encode() in exported
