@@ -15,11 +15,12 @@ MOST_PASSAGES = 10
 LEAST_OVERLAP = 0.5  # the share of a statement's words that its passages must have
 
 _QUESTIONS = (
-    "method approach model architecture we propose",
     "experiments setup datasets benchmarks we evaluate",
-    "limitations limitation future work fails",
+    "limitations future work fails conclusion",
     "results metrics accuracy score outperforms",
 )
+_OTHERS_WORK = re.compile(r"related work|background|preliminar|acknowledg", re.I)
+_APPENDIX = re.compile(r"Appendix|[A-H](\.\d+)* ")
 _CONTRIBUTION = re.compile(
     r"\b(we|this (paper|work|study))\b.{0,40}\b(propose|introduce|present|show|find|demonstrate)", re.I
 )
@@ -29,16 +30,23 @@ def worth_reading(text: FullText, topic: str) -> list[Passage]:
     """The abstract, then in turn the passages on the method, the experiments, the limits and the topic."""
     body = [passage for passage in text.passages if passage.section not in (ABSTRACT, NOTES, TITLE)]
     abstract = [passage for passage in text.passages if passage.section == ABSTRACT]
-    # Related work describes other papers' methods and data.
-    body = [p for p in body if not re.search(r"(?i)related work|acknowledg", p.section or "")] or body
-    # A heading says more about a passage than any one word of it.
-    texts = [f"{passage.section or ''} " * 3 + passage.text for passage in body]
-    rankings = []
-    for question in (*_QUESTIONS, topic):
-        scores = bm25(question, texts)
-        rankings.append([body[i] for i in sorted(range(len(body)), key=lambda i: -scores[i])])
+    body = [passage for passage in body if not _OTHERS_WORK.search(passage.section or "")] or body
+    # A method's section is named after the method, so it is known only as the first after the introduction.
+    method = [p for p in body if p.section and not re.search("(?i)introduction|motivation", p.section)]
+    rankings = [method, *(_best_of_each_section(question, body) for question in (*_QUESTIONS, topic))]
     opening = abstract[:2] if abstract and body else on_record(text.paper)[:3]
-    return list(dict.fromkeys([*opening, *in_turn(rankings)]))[:MOST_PASSAGES]
+    return list(dict.fromkeys([*opening, *in_turn(rankings), *body]))[:MOST_PASSAGES]
+
+
+def _best_of_each_section(question: str, passages: list[Passage]) -> list[Passage]:
+    # A heading says more about a passage than any one word of it, and an appendix holds details.
+    scores = bm25(question, [f"{passage.section or ''} " * 3 + passage.text for passage in passages])
+    scores = [s / (1 + bool(_APPENDIX.match(p.section or ""))) for s, p in zip(scores, passages, strict=True)]
+    best: dict[str | None, Passage] = {}
+    for index in sorted(range(len(passages)), key=lambda index: -scores[index]):
+        if scores[index]:
+            best.setdefault(passages[index].section, passages[index])
+    return list(best.values())
 
 
 def on_record(paper: Paper) -> list[Passage]:

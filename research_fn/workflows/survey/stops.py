@@ -52,5 +52,5 @@ def _stop(ctx: Context, work: Dossier, stop: Stop) -> Flow[Answer]:
         # Anyone who can reach a server can resolve the promise without going through `Runs.answer`.
         if answer.action in stop.actions:
             return answer
-    work.report(f"Nobody answered the checkpoint `{stop.name}` in time, so the survey ended there.")
+    work.report(f"Nobody answered the {stop.name} checkpoint in time, so the survey ended there.")
     raise Expired

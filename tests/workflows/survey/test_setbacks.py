@@ -121,4 +121,4 @@ async def test_an_expired_checkpoint_ends_the_run_with_the_work_so_far(
     run = await guide.resume()
     assert (run.status, len(run.references), len(surveyor.calls)) == ("partial", 3 if before else 0, calls)
     assert kept in run.summary
-    assert f"`{expiring}` in time" in run.coverage.problems[0]
+    assert f"the {expiring} checkpoint in time" in run.coverage.problems[0]
