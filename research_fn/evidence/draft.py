@@ -142,6 +142,8 @@ def _sentences(block: Block, shown: Shown, asking: bool) -> list[Sentence]:
     text, marks = _lift(block, shown)
     found: list[Sentence] = []
     for cited in place(text, marks, fit) if block.kind == "prose" else [Cited(text, marks)]:
+        if block.kind == "prose" and not cited.marks and (key := _copied_from(cited.text, shown)):
+            cited.cite_at_end(key)
         sentence = _checked(cited, shown)
         asserts = block.kind in ("prose", "row") and not asking and not re.fullmatch(r"\$\$.*\$\$", text)
         found.append(
@@ -153,6 +155,13 @@ def _sentences(block: Block, shown: Shown, asking: bool) -> list[Sentence]:
             )
         )
     return found
+
+
+def _copied_from(sentence: str, shown: Shown) -> str | None:
+    """A passage's own sentence must not stand uncited, as if the report had written it."""
+    words = plain(sentence)
+    holders = (key for key, passage in shown.passages.items() if words in passage.text)
+    return next(holders, None) if len(words.split()) >= 10 else None
 
 
 def _checked(cited: Cited, shown: Shown) -> Sentence:

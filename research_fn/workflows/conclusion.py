@@ -29,10 +29,10 @@ def conclude(ctx: Context, notes: Notebook) -> Flow[Run]:
 
 
 def _write(ctx: Context, notes: Notebook) -> Flow[Draft]:
-    """The answer that ended the turns stands, unless it cites nothing or the root has a writer of its own."""
+    """The answer that ended the turns stands, unless it cites little or the root has a writer of its own."""
     team, findings = notes.brief.team, notes.findings
     draft = _parse(notes.conclusion or Reply(), notes)
-    if draft.keys and not (team and notes.is_root and team.writer != team.explorer):
+    if _is_grounded(draft) and not (team and notes.is_root and team.writer != team.explorer):
         return draft
     model = team and (team.writer if notes.is_root else team.explorer)
     question = Question(
@@ -47,6 +47,11 @@ def _write(ctx: Context, notes: Notebook) -> Flow[Draft]:
     notes.account(reply := (yield from consult(ctx, question)))
     written = _parse(reply, notes)
     return written if written.keys else draft
+
+
+def _is_grounded(draft: Draft) -> bool:
+    cited = sum(bool(sentence.keys) for sentence in draft.sentences)
+    return cited > 0 and draft.uncited <= max(4, 2 * cited)
 
 
 def _prompt(notes: Notebook, draft: Draft) -> Prompt:
@@ -111,9 +116,8 @@ def _quoting(notes: Notebook) -> Question:
 
 def _parse(reply: Reply, notes: Notebook) -> Draft:
     findings = notes.findings
-    return Draft.parse(
-        reply.text, list(findings.passages.values()), list(findings.papers.values()), reply.truncated
-    )
+    passages, papers = list(findings.passages.values()), list(findings.papers.values())
+    return Draft.parse(prompts.without_echoes(reply.text), passages, papers, reply.truncated)
 
 
 def _run(ctx: Context, notes: Notebook) -> Run:

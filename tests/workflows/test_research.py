@@ -216,3 +216,19 @@ async def test_with_no_model_a_digest_quotes_to_the_letter_and_says_so(research)
     assert len(run.coverage.searches) > 1
     assert {claim.verdict for claim in run.claims} == {"quoted"}
     assert (run.usage.model_calls, run.usage.cost_usd) == (0, 0)
+
+
+async def test_a_model_that_pastes_its_evidence_has_every_sentence_cited(research, model):
+    def script(body):
+        return "\n".join(replies_in(body)[0]["content"].splitlines()[:2]) if replies_in(body) else None
+
+    model.script = script
+    run = await research(depth=0, model="gpt-5.4-mini")
+    assert "abstract:" not in run.summary
+    assert len(run.claims) >= 3 and {claim.verdict for claim in run.claims} == {"quoted"}
+
+
+async def test_an_answer_that_is_mostly_uncited_is_written_again(research, model):
+    model.script = lambda b: "It is known. " * 9 + model.default(b) if tools_of(b) and replies_in(b) else None
+    run = await research(depth=0, model="gpt-5.4-mini")
+    assert run.claims and "It is known" not in run.summary

@@ -1,5 +1,6 @@
 """What the explorer and the writer are told, and how evidence is shown to them."""
 
+import re
 from collections.abc import Iterable, Mapping
 from itertools import groupby
 
@@ -48,7 +49,8 @@ def writer(*, is_root: bool) -> str:
 
 WRITE_NOW = "Now write on the topic in the first line. End each sentence with the keys of its passages."
 WHAT_IS_MISSING = (
-    "What is still missing from a good answer? Fill the gaps with new calls, or answer now, citing the keys."
+    "What is still missing? If there are gaps, fill them with new calls. If not, write the answer on the "
+    "topic now, from several papers and in your own words, ending each sentence with its keys."
 )
 
 
@@ -90,6 +92,11 @@ def evidence(passages: Iterable[Passage], papers: Mapping[str, Paper]) -> str:
         lines.append(defused(f"Paper {paper.id}: {paper.title} ({about}); {part or 'text'}:"))
         lines += [f"[@{passage.key}] {defused(passage.text)}" for passage in group]
     return "\n".join(lines)
+
+
+def without_echoes(answer: str) -> str:
+    """A small model may copy the line that `evidence` puts above a paper's passages."""
+    return re.sub(r"(?m)^Paper \S+: .+\); .+:\n(?=\[@)", "", answer)
 
 
 def defused(text: str) -> str:
