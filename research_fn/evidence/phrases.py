@@ -17,14 +17,14 @@ _FILLER = frozenset(
         abstract accuracy achieve across address advance allow although approach art author available based
         baseline beats best better build called challenge code compared comprehensive consistently crucial
         current demonstrate develop different due effective enable enhance et even evidence example existing
-        experiment experimental explore extensive faster find first five four framework future gains github give good
-        great high higher highlight http https important improve include increase insight introduce
-        investigate key known lead less leverage like limited low lower made make many method multiple need
-        new notes novel numerous offer often one outperform paper perform performance potential present
-        previous prior problem promising propose provide publicly range rather real recent related remain
-        report require research result reveal several show shown significant significantly simple specific
-        state still strong study substantial suggest superior take task technique three two use using valuable
-        various way well wide widely work world year
+        experiment experimental explore extensive faster find first five four framework future gains github
+        give good great high higher highlight http https important improve include increase insight
+        introduce investigate key known lead less leverage like limited low lower made make many method
+        multiple need new notes novel numerous offer often one outperform paper perform performance
+        potential present previous prior problem promising propose provide publicly range rather real recent
+        related remain report require research result reveal several show shown significant significantly
+        simple specific state still strong study substantial suggest superior take task technique three two
+        use using valuable various way well wide widely work world year
         """
     )
 )

@@ -58,7 +58,7 @@ def _prompt(notes: Notebook, draft: Draft) -> Prompt:
     """Tool-free. A prompt that must shrink loses its last passages, so the cited ones come first."""
     findings = notes.findings
     reports = {f"Findings on “{topic}”": summary for topic, summary in findings.branches.items() if summary}
-    if draft.keys:
+    if _is_grounded(draft):
         reports["A first draft"] = draft.keyed()
     text = "\n\n".join(f"{title}:\n{report}" for title, report in reports.items())
     cited = [passage for passage in findings.best() if passage.key in text]
