@@ -32,10 +32,11 @@ def records(path: Path) -> list[dict]:
 
 
 def baseline(corpus: list[Path], until: date) -> Method:
-    """FTS5's BM25 over titles and abstracts, with the question's words ORed and stop words removed."""
+    """FTS5's BM25 over stemmed titles and abstracts, with the question's words ORed and stop words removed."""
     papers = {paper["id"]: paper for path in corpus for paper in records(path)}
     db = sqlite3.connect(":memory:")
-    db.execute("CREATE VIRTUAL TABLE papers USING fts5(id UNINDEXED, month UNINDEXED, title, abstract)")
+    columns = "id UNINDEXED, month UNINDEXED, title, abstract"
+    db.execute(f"CREATE VIRTUAL TABLE papers USING fts5({columns}, tokenize = 'porter unicode61')")
     db.executemany("INSERT INTO papers VALUES (:id, :month, :title, :abstract)", papers.values())
 
     def search(question: str) -> list[str]:

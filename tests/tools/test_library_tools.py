@@ -12,9 +12,10 @@ def data(tmp_path):
     corpus = [
         {"id": p.id, "title": p.title, "abstract": p.abstract, "month": p.published[:7]} for p in PAPERS
     ]
+    corpus[21]["notes"] = "Mentions zebras."  # the baseline reads no notes
     questions = [
         {"question": "Papers on oversmoothing?", "gold": [PAPERS[12].id]},
-        {"question": "Who decodes syndromes?", "gold": [PAPERS[21].id]},  # found only by its stems
+        {"question": "Anything on zebras?", "gold": [PAPERS[21].id]},
     ]
     for name, rows in (("arxiv/all", corpus), ("eval/litsearch-dev", questions)):
         path = tmp_path / "data" / f"{name}.jsonl.gz"
