@@ -75,7 +75,13 @@ def key_phrases(texts: Mapping[str, str], titles: Mapping[str, str], known: str,
         chosen.append(best := max(pool, key=lambda stems: (worth(stems), len(stems))))
         covered |= holders[best]
         pool = [stems for stems in pool if not (set(stems) & set(best)) - familiar]
-    return [spellings[stems].most_common(1)[0][0] for stems in chosen]
+    return [_usual(spellings[stems]) for stems in chosen]
+
+
+def _usual(spellings: Counter[str]) -> str:
+    """Titles in title case lose an acronym's capitals, so the spelling that has them wins."""
+    commonest = spellings.most_common(1)[0][0].lower()
+    return min(spelling for spelling in spellings if spelling.lower() == commonest)
 
 
 def mentions(text: str, phrase: str) -> bool:

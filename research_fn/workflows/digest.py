@@ -11,7 +11,7 @@ from research_fn.evidence.rank import bm25, terms
 from research_fn.evidence.sentences import sentences
 from research_fn.records.brief import Brief
 from research_fn.records.model import Reply, ToolCall
-from research_fn.records.paper import TITLE, Passage
+from research_fn.records.paper import NOTES, TITLE, Passage
 from research_fn.workflows.findings import Findings
 
 BANNER = (
@@ -109,15 +109,22 @@ def _on_topic(topic: str, findings: Findings) -> list[Passage]:
     words = {id: set(terms(text)) for id, text in _texts(findings).items()}
     best = list(dict.fromkeys(passage.paper_id for passage in passages))[:10]
     core = {term for term in terms(topic) if sum(term in words[id] for id in best) >= 0.8 * len(best)}
-    return [passage for passage in passages if core <= words[passage.paper_id]] or passages
+
+    def belongs(id: str) -> bool:
+        in_title = len(core.intersection(terms(findings.papers[id].title)))
+        return len(core - words[id]) <= (in_title >= 2)  # a close title excuses one missing word
+
+    return [passage for passage in passages if belongs(passage.paper_id)] or passages
 
 
 def _quotes(passages: list[Passage], findings: Findings) -> list[_Quote]:
     quotes = []
     for passage in passages:
         paper = findings.papers[passage.paper_id]
-        for text in sentences(passage.text):
-            standing = 5 / (5 + findings.ranks[passage.key]) + 0.8 * bool(_CONTRIBUTION.search(text))
+        for number, text in enumerate(sentences(passage.text)):
+            # An abstract opens with background, and a reader's notes with the point.
+            is_the_point = number == 0 if passage.section == NOTES else bool(_CONTRIBUTION.search(text))
+            standing = 5 / (5 + findings.ranks[passage.key]) + 0.9 * is_the_point
             standing -= 0.6 * bool(_DEPENDENT.search(text)) + 0.6 * (not 50 < len(text) < 400)
             standing -= paper.withdrawn + (passage.section == TITLE)
             quotes.append(_Quote(text, passage, f"{paper.title}. {passage.text}", standing))
@@ -142,8 +149,10 @@ def _choose(quotes: list[_Quote], topic: str, subtopic: str, quoted: set[str], l
 
 
 def _outcome(quote: _Quote, quotes: list[_Quote]) -> list[str]:
-    """The sentence, if any, in which the same paper goes on to say what came of it."""
+    """Where the same paper, or the notes on it, go on to say what came of it."""
     later = [q for q in quotes[quotes.index(quote) + 1 :] if q.passage.paper_id == quote.passage.paper_id]
+    if quote.passage.section == NOTES:
+        return [q.cited for q in later[:2] if q.passage == quote.passage]
     results = [q for q in later if _RESULT.search(q.text) and 70 < len(q.text) < 400 and "http" not in q.text]
     return [q.cited for q in sorted(results, key=lambda q: not _FIGURE.search(q.text))[:1]]
 
