@@ -40,7 +40,7 @@ async def home(request: Request, offset: Annotated[int, Query(ge=0)] = 0) -> Res
 async def view_run(request: Request, id: str) -> Response:
     run = await runs_of(request).get(id, progress=True)
     # A long report takes a good part of a second to lay out.
-    return await asyncio.to_thread(lambda: page(request, "run", run=run, reading=Reading.of(run)))
+    return await asyncio.to_thread(lambda: page(request, "run", run=run, reading=Reading(run)))
 
 
 @router.get("/docs")

@@ -2,9 +2,7 @@
 
 import re
 from collections import Counter
-from dataclasses import dataclass, field
 from html import unescape
-from typing import Self
 
 from markupsafe import Markup
 
@@ -12,25 +10,27 @@ from research_fn.export.graph import svg
 from research_fn.export.html import article
 from research_fn.records.run import Run
 
+_GRAPH = '<h2 id="graph">Citation graph</h2><div class="drawing" tabindex="0">{}</div>'
 
-@dataclass
+
 class Reading:
-    report: Markup = field(default_factory=Markup)
-    contents: dict[str, str] = field(default_factory=dict)  # the title of each section, by its anchor
-    verdicts: Counter[str] = field(default_factory=Counter)
-    graph: Markup = field(default_factory=Markup)
+    def __init__(self, run: Run) -> None:
+        self.verdicts = Counter(claim.verdict for claim in run.claims)
+        self.has_graph = bool(run.survey and run.survey.graph.nodes)
+        self.contents: dict[str, str] = {}  # the title of each section, by its anchor
+        self.report = Markup(self._laid_out(run) if run.summary else "")
 
-    @classmethod
-    def of(cls, run: Run) -> Self:
-        reading = cls(verdicts=Counter(claim.verdict for claim in run.claims))
-        if run.summary:
-            untitled = re.sub(r"(?s)<h1 .*?</h1>", "", article(run), count=1)  # the page has the title
-            reading.report = Markup(re.sub(r"(?s)<h2 (.*?)</h2>", reading._anchored, untitled))
-        if run.survey and run.survey.graph.nodes:
-            reading.graph = Markup(svg(run).partition("?>")[2])
-        return reading
-
-    def _anchored(self, heading: re.Match[str]) -> str:
-        anchor = f"section-{len(self.contents) + 1}"
-        self.contents[anchor] = unescape(re.sub(r"<[^>]*>", "", heading[0]))
-        return f'<h2 id="{anchor}" {heading[1]}</h2>'
+    def _laid_out(self, run: Run) -> str:
+        untitled = re.sub(r"(?s)<h1 .*?</h1>", "", article(run), count=1)  # the page has the title
+        opening, *sections = re.split(r"(?=<h2 )", untitled)
+        titles = [unescape(re.sub(r"<[^>]*>", "", section.partition("</h2>")[0])) for section in sections]
+        entries = [(f"section-{number}", title) for number, title in enumerate(titles, 1)]
+        for index, (anchor, title) in enumerate(entries):
+            role = ' class="references"' if title == "References" else ""
+            sections[index] = sections[index].replace("<h2", f'<h2 id="{anchor}"{role}', 1)
+        if self.has_graph:
+            place = titles.index("Comparison") + 1 if "Comparison" in titles else 0
+            sections.insert(place, _GRAPH.format(svg(run).partition("?>")[2]))
+            entries.insert(place, ("graph", "Citation graph"))
+        self.contents = dict(entries)
+        return opening + "".join(sections)

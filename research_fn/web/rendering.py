@@ -36,7 +36,7 @@ def _prose(message: str) -> Markup:
 
 
 def _dollars(amount: float) -> str:
-    return f"${amount:,.2f}" if amount >= 0.1 or not amount else f"${amount:.3f}"
+    return f"${amount:,.{2 if amount >= 0.1 or not amount else 3 if amount >= 0.001 else 4}f}"
 
 
 def _counted(count: int, noun: str, plural: str = "") -> str:

@@ -1,6 +1,6 @@
 // The server renders every page. This sends their forms to the REST API and keeps them up to date.
 import { showKind, senders } from "./forms.js";
-import { follow, localiseTimes } from "./live.js";
+import { follow, localiseTimes, refresh } from "./live.js";
 
 document.addEventListener("submit", async (event) => {
   const form = event.target;
@@ -12,15 +12,17 @@ document.addEventListener("submit", async (event) => {
   refusal.replaceChildren();
   form.ariaBusy = "true";
   try {
-    await send(form, event.submitter);
+    const next = await send(form, event.submitter);
+    if (next) return location.assign(next);
   } catch (error) {
     // Backticks mark code in the API's messages.
     const parts = error.message.split("`");
     refusal.append(...parts.map((text, n) => (n % 2 ? Object.assign(document.createElement("code"), { textContent: text }) : text)));
     refusal.scrollIntoView({ block: "nearest" });
-  } finally {
-    form.ariaBusy = null;
   }
+  form.ariaBusy = null;
+  await refresh();
+  if (!form.isConnected) document.querySelector("h1").focus(); // the keyboard's place went with the form
 });
 
 document.addEventListener("click", (event) => {
@@ -53,7 +55,11 @@ if (start) {
     event.preventDefault();
     start.requestSubmit();
   });
-  addEventListener("pageshow", () => showKind(start)); // the browser may have restored another kind
+  // The browser may restore the form as it was left.
+  addEventListener("pageshow", () => {
+    start.ariaBusy = null;
+    showKind(start);
+  });
   showKind(start);
 }
 localiseTimes(document);

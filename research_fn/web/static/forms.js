@@ -1,5 +1,5 @@
-// What each form sends to the REST API. A sender throws an Error whose message is for the person.
-import { refresh } from "./live.js";
+// What each form sends to the REST API. A sender throws an Error whose message is for the person,
+// and returns the address of the page to go to, if it is another.
 
 async function call(method, path, body) {
   const isJson = body && !(body instanceof FormData);
@@ -37,7 +37,7 @@ async function start(form) {
   if (body.offline && !files.length) throw new Error("An offline run needs a library. Choose your files, or untick Offline.");
   const uploads = await upload(files, form.querySelector("[role=status]"));
   Object.assign(body, body.kind === "reproduce" ? { topic: paper ?? uploads[0] } : { topic: body.topic ?? "", libraries: uploads });
-  location.assign(`/view/${(await call("POST", "/runs", body)).id}`);
+  return `/view/${(await call("POST", "/runs", body)).id}`;
 }
 
 async function upload(files, status) {
@@ -60,10 +60,9 @@ async function control(form, button) {
   if (button.dataset.confirm && !confirm(button.dataset.confirm)) return;
   if (button.value === "delete") {
     await call("DELETE", run);
-    return location.assign("/#runs");
+    return "/#runs";
   }
   await call("POST", `${run}/${button.value}`, { model: form.elements.model?.value.trim() || undefined });
-  await refresh();
 }
 
 function isChanged(field) {
@@ -105,8 +104,6 @@ async function answer(form, button) {
     const next = details.keep || details.drop ? (await call("GET", `${run}/wait`)).checkpoint : null;
     if (next?.name === "shortlist" && !next.notes.length) await send("approve", next.id);
   }
-  await refresh();
-  scrollTo(0, 0);
 }
 
 export const senders = { start, control, answer };

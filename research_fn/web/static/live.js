@@ -32,9 +32,7 @@ async function update() {
   document.getElementById("connection").hidden = true;
   const fresh = page.querySelector("[data-live]");
   if (!fresh) return location.reload(); // deleted, or signed out: the server's page says which
-  if (live.querySelector("[data-send=answer][aria-busy]") && fresh.querySelector("[data-send=answer]")) {
-    return void setTimeout(refresh, LEAST_GAP); // a checkpoint that its sender is about to approve
-  }
+  if (live.querySelector("[aria-busy]")) return; // a form in mid-send refreshes when it is done
   if (fresh.dataset.status !== live.dataset.status) {
     document.getElementById("announcer").textContent = `The run is now ${fresh.dataset.status}.`;
   }
@@ -49,7 +47,7 @@ function morph(old, fresh) {
   if (old.isEqualNode(fresh) || old.dataset?.keep !== undefined) return;
   if (old.nodeType !== Node.ELEMENT_NODE) return void (old.nodeValue = fresh.nodeValue);
   for (const name of new Set([...old.getAttributeNames(), ...fresh.getAttributeNames()])) {
-    if (name === "open" || name === "aria-busy") continue;
+    if (name === "open") continue;
     if (!fresh.hasAttribute(name)) old.removeAttribute(name);
     else if (old.getAttribute(name) !== fresh.getAttribute(name)) old.setAttribute(name, fresh.getAttribute(name));
   }
