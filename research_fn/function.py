@@ -1,7 +1,7 @@
 """The Cloud Function: each request executes one task, and holds nothing once it has replied."""
 
 import logging
-from collections.abc import Awaitable, Callable, Iterable
+from collections.abc import Callable, Iterable
 from functools import cache
 from typing import Any
 
@@ -22,7 +22,7 @@ LARGEST_MESSAGE = 64 * 1024
 CACHE_MEGABYTES = 64  # a function's disk is memory
 
 
-def cloud_function(workflows: Iterable[Workflow[..., Any]]) -> Callable[[Request], Awaitable[JSONResponse]]:
+def cloud_function(workflows: Iterable[Workflow[..., Any]]) -> Callable[[Request], object]:
     @cache
     def delivery() -> Delivery:
         try:

@@ -68,7 +68,7 @@ async def test_a_missing_key_never_turns_a_model_run_into_a_digest(research, mod
 
 async def test_no_model_call_starts_after_a_cancel_from_elsewhere(model, arxiv):
     cancelled = threading.Event()
-    model.script = lambda body: None if topic_of(body) == TOPIC or cancelled.wait(30) else None
+    model.script = lambda body: None if topic_of(body) == TOPIC else cancelled.wait(30) and None
     async with Runs() as runs, Runs() as elsewhere:
         await runs.start(TOPIC, id="a", depth=2)
         await asyncio.to_thread(until, lambda: len(model.calls) == 3)

@@ -32,7 +32,7 @@ def records(path: Path) -> list[dict]:
 
 
 def baseline(corpus: list[Path], until: date) -> Method:
-    """FTS5's BM25 over stemmed titles and abstracts, with the question's words ORed and stop words removed."""
+    """FTS5's BM25 over stemmed titles and abstracts, with the question's words ORed, less stop words."""
     papers = {paper["id"]: paper for path in corpus for paper in records(path)}
     db = sqlite3.connect(":memory:")
     columns = "id UNINDEXED, month UNINDEXED, title, abstract"

@@ -116,6 +116,7 @@ def _checked(claim: "Claim") -> str:
     for item in claim.evidence:
         if item.paper_id not in shown:
             shown.add(item.paper_id)
-            place = ", ".join(filter(None, [item.paper_id, item.section, item.page and f"p. {item.page}"]))
+            page = f"p. {item.page}" if item.page else None
+            place = ", ".join(filter(None, [item.paper_id, item.section, page]))
             lines.append(f"> {place}" if claim.verdict == "quoted" else f"> {place}: “{item.quote}”")
     return f"{claim.verdict:12} " + f"\n{'':12} ".join(filter(None, lines))

@@ -82,7 +82,8 @@ class Notebook:
         )
 
     def answer(self, errand: Errand, result: Run | Found | Failed | None) -> None:
-        content = "\n".join(filter(None, [errand.remark, result and self._take_in(errand, result)]))
+        outcome = "" if result is None else self._take_in(errand, result)
+        content = "\n".join(filter(None, [errand.remark, outcome]))
         self._messages.append({"role": "tool", "tool_call_id": errand.call_id, "content": content})
 
     def _take_in(self, errand: Errand, result: Run | Found | Failed) -> str:

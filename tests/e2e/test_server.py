@@ -102,13 +102,14 @@ async def test_a_heartbeat_keeps_the_lease_and_a_kill_repeats_only_the_calls_in_
 
 async def test_bad_requests_and_bad_calls_end_with_a_clear_error(function, server, model):
     unknown = {"kind": "execute", "data": {"task": {"id": "nothing", "version": 0}}}
-    replies = [
-        httpx.get(function.url),
-        httpx.post(function.url, content=b"\xff{"),
-        httpx.post(function.url, json={"kind": "execute", "data": []}),
-        httpx.post(function.url, json=unknown),
-        httpx.post(function.url, content=b" " * 100_000),
-    ]
+    async with httpx.AsyncClient(base_url=function.url, timeout=30) as client:
+        replies = [
+            await client.get("/"),
+            await client.post("/", content=b"\xff{"),
+            await client.post("/", json={"kind": "execute", "data": []}),
+            await client.post("/", json=unknown),
+            await client.post("/", content=b" " * 100_000),
+        ]
     assert [reply.status_code for reply in replies] == [405, 400, 400, 404, 413]
     invoke(server, function, "unknown", TOPIC, func="reserch")
     invoke(server, function, "deep", TOPIC, 9)
