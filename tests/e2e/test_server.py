@@ -10,6 +10,7 @@ import subprocess
 import threading
 import time
 from collections import Counter
+from itertools import pairwise
 
 import httpx
 import pytest
@@ -20,7 +21,7 @@ from research_fn.durable.server import Server
 from research_fn.runs import Runs
 from research_fn.settings import Settings
 from tests.fakes.model import calling, refusal, tool_call, tools_of, topic_of
-from tests.fakes.processes import until
+from tests.fakes.processes import cloud_function, until
 
 TOPIC = "graph neural networks"
 
@@ -190,6 +191,17 @@ def test_the_command_submits_to_a_polling_worker_and_can_be_rejoined(cli, model,
     until(lambda: len(model.calls) == 7)
     assert cli("run", TOPIC, "--id", "a", "--json").json["status"] == "complete"
     assert len(model.calls) == 7
+
+
+async def test_two_instances_with_their_own_homes_keep_one_pace(server, model, arxiv, monkeypatch, tmp_path):
+    monkeypatch.setenv("RESEARCH_ARXIV_INTERVAL", "0.4")
+    first, second = (cloud_function({"RESEARCH_HOME": str(tmp_path / name)}) for name in "ab")
+    with first, second:
+        invoke(server, first, "a", "protein folding", 1)
+        invoke(server, second, "b", TOPIC, 1)
+        assert [(await ended(id)).status for id in "ab"] == ["complete"] * 2
+    gaps = [later.at - earlier.at for earlier, later in pairwise(arxiv.requests)]
+    assert len(gaps) == 3 and min(gaps) > 0.3  # a busy machine delays the stand-in's note of an arrival
 
 
 def test_a_server_that_is_not_there_is_named(cli):
