@@ -49,7 +49,8 @@ class Storm:
         self.dice, self.tally, self.stack = random.Random(seed), Tally(), stack
         self.folder, self.model, self.arxiv = stack.enter_context(stand_ins())
         self.model.delay = 0.1
-        self.model.intercept = lambda request: self.misbehave("model")
+        self.model.intercept = lambda request: self.misbehave(("model 429", "model 503"))
+        self.model.script = lambda body: self.misbehave("model stall")  # after the call is on record
         self.arxiv.intercept = lambda request: self.misbehave("arXiv")
         self.armed: list[str] = []  # faults that wait for a request to strike
         self.kills: list[int] = []  # how many model calls had arrived at each kill
@@ -78,15 +79,15 @@ class Storm:
             threading.Thread(target=deliver, daemon=True).start()
         return deliver()
 
-    def take(self, prefix: str) -> str | None:
+    def take(self, prefix: str | tuple[str, ...]) -> str | None:
         with self.lock:
             if fault := next((fault for fault in self.armed if fault.startswith(prefix)), None):
                 self.armed.remove(fault)
                 self.tally.faults[fault] += 1
             return fault
 
-    def misbehave(self, service: str) -> Response | None:
-        if not (fault := self.take(service)):
+    def misbehave(self, prefix: str | tuple[str, ...]) -> Response | None:
+        if not (fault := self.take(prefix)):
             return None
         if fault.endswith("stall"):
             return time.sleep(LEASE * 1.25)

@@ -33,7 +33,7 @@ class Garbled(Exception):
 @dataclass
 class _Setback(Exception):
     what: str
-    cost: int = 1  # in attempts; a timeout is slow, so it counts double and halves the next one
+    cost: float = 1  # in attempts; a timeout is slow, so it counts double and halves the next one
     outage: bool = True  # False if this request alone may be at fault
 
 
@@ -77,7 +77,7 @@ class Service:
             return await self._persist(attempt)
 
     async def _persist[T](self, attempt: Callable[[float], Awaitable[T]]) -> T:
-        began, spent, timeout = time.monotonic(), 0, self.timeout
+        began, spent, timeout = time.monotonic(), 0.0, self.timeout
         while True:
             try:
                 async with self.pace.turn(self.patience):
@@ -87,7 +87,9 @@ class Service:
                         last = spent + 1 >= ATTEMPTS
                         pause = self.backoff * (60 if last else 2**spent)
                         await self.pace.cool_down(throttle.seconds or pause)
-                        raise _Setback(self._throttled) from None
+                        # A service that names a short wait expects us back.
+                        is_brief = throttle.seconds is not None and throttle.seconds < self.patience / 5
+                        raise _Setback(self._throttled, cost=0.5 if is_brief else 1) from None
             except CoolingDown:
                 raise SourceFailed(f"{self.name} {self._throttled}.") from None
             except _Setback as setback:
@@ -95,7 +97,7 @@ class Service:
                 if (spent := spent + setback.cost) >= ATTEMPTS:
                     raise self._give_up(setback, time.monotonic() - began) from None
                 await asyncio.sleep(pause)
-                timeout /= setback.cost
+                timeout /= max(1, setback.cost)
             else:
                 self._failed_in_a_row = 0
                 return result

@@ -105,3 +105,10 @@ async def test_a_board_that_is_away_stops_no_search(arxiv, connect):
             raise ConnectionError
 
     assert (await connect(Away(), arxiv_interval=0.01).search("graph", ARXIV)).papers
+
+
+async def test_a_burst_of_throttles_that_name_a_short_wait_is_outlasted(arxiv, connect):
+    throttle = Response("", 503, {"Retry-After": "0.01"})
+    arxiv.intercept = lambda request: throttle if len(arxiv.requests) <= 5 else None
+    assert (await connect().search("graphs", ARXIV)).coverage.problems == []
+    assert len(arxiv.requests) == 6
