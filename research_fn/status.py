@@ -148,7 +148,8 @@ def _activity(result: dict[str, Any]) -> list[str]:
     if not (label := result.get("label")):
         return []
     if result.get("kind") == "found":
-        problems = "".join(f"; {problem}" for problem in result["coverage"]["problems"])
+        # The report has the remedies, which would be the same on every line here.
+        problems = "".join(f"; {it.partition('; ')[0].rstrip('.')}" for it in result["coverage"]["problems"])
         return [f"{label}: {len(result['papers'])} paper{'s' * (len(result['papers']) != 1)}{problems}"]
     if result.get("problem"):
         return [f"{label}: {result['problem']}"]
