@@ -86,7 +86,8 @@ def how_it_was_searched(coverage: Coverage, usage: Usage) -> str:
         by_query.setdefault(search.query, []).append(hits)
     per_source = Counter(search.source for search in coverage.searches)
     total = len(coverage.searches) + coverage.unlisted_searches
-    overview = f"{_count(total, 'search', 'searches')} answered" if total else "No search was answered"
+    none = "No search was answered" if coverage.problems else "No search was made"
+    overview = f"{_count(total, 'search', 'searches')} answered" if total else none
     if len(per_source) > 1 and not coverage.unlisted_searches:
         overview += f" ({', '.join(f'{n} by {_source(source)}' for source, n in per_source.items())})"
     if read := {reading.paper_id for reading in coverage.readings if reading.read_as != "abstract"}:

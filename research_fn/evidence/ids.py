@@ -17,6 +17,8 @@ _ID = (
 )
 _LEAD = (
     r"(?:(?:https?://)?(?:[a-z0-9]+\.)*arxiv\.org/(?:abs|pdf|html|format)/(?:arxiv:)?"
+    r"|(?:https?://)?(?:www\.)?(?:(?:ar5iv|alphaxiv)\.org/(?:abs|pdf|html|overview)|huggingface\.co/papers)/"
+    r"|(?:https?://)?arxiv\.org/ftp/arxiv/papers/[0-9]{4}/|oai:arxiv\.org:"
     r"|(?:(?:https?://)?(?:dx\.|www\.)?doi\.org/|doi:\s*)?10\.48550/arxiv\."
     r"|arxiv(?:\s+(?:preprint|e-prints?))?[\s:,./]*(?:arxiv:\s*)?"
     r"|(?:corr,?\s*)?abs/)"

@@ -77,7 +77,8 @@ def _normal(text: str) -> str:
     text = re.sub(r"(?<=\d)\\,(?=\d{3})", ",", text.replace("\\sim", "~").replace("\\approx", "~"))
     text = re.sub(r"\\[a-z]+", " ", text)
     text = re.sub(r"(?<=\d)·(?=\d)", ".", re.sub(r"[\\{}$]", "", text))
-    return " ".join(re.sub(r"[‐‑]", "-", text).split())
+    text = " ".join(re.sub(r"[‐‑]", "-", text).split())
+    return re.sub(r"(\d ?[x×] ?)?(?<![\d.])10\^(?=-?\d)", lambda ten: ten[0] if ten[1] else "1e", text)
 
 
 def _value(match: re.Match[str]) -> Decimal:

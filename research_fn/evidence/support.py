@@ -20,6 +20,11 @@ _QUALIFIER = re.compile(
     r"|could|would|hypothes\w+|conjectur\w+|assum\w+|suppos\w+|believ\w+|belief|claim\w*|thought|expect\w*"
     r"|but|although|though|however|despite|while|un\w+(ed|able))\b|[不没未无非]|ない"
 )
+# Any other opening may disown or limit what follows: "It is impossible that", "Fewer", "In mice".
+_ASSERTING = re.compile(
+    r"(?:(?:in this (?:work|paper|study)|here|specifically|in particular|moreover|furthermore|finally) )?"
+    r"(?:(?:we|(?:our )?(?:results|experiments)) (?:also )?(?:show|find|found|demonstrate|observe) that )?"
+)
 _TOKEN = re.compile(r"(?:(?<!\w)-)?\d+(?:[.,]\d+)*|[^\W_]+|[<>=≤≥≠%+±?]")
 
 
@@ -46,6 +51,8 @@ def verbatim(text: str, passage: str) -> bool:
     end, left_out, at = start + len(wanted) + 1, "", 0
     for part in parts:
         if at < end and at + len(part) > start:
+            if not _ASSERTING.fullmatch(whole[at + 1 : start + 1]):
+                return False
             left_out += f"{whole[at:start]} {whole[end : at + len(part) + 1]} "
         at += len(part) + 1
     long_enough = len(wanted.split()) >= SHORTEST_FRAGMENT
@@ -68,7 +75,7 @@ def closest(text: str, passages: list[Passage]) -> Passage:
 
 
 def passages_for(text: str, passages: list[Passage]) -> list[Passage]:
-    """The few passages of a whole paper that a sentence which cites it should be held against."""
+    """The few passages of a whole paper to hold a citing sentence against, the closest first."""
     scores = bm25(text, [passage.text for passage in passages])
     ranked = [passages[i] for i in sorted(range(len(passages)), key=lambda i: -scores[i])][:CANDIDATES]
     if exact := [passage for passage in ranked if verbatim(text, passage.text)]:
@@ -79,7 +86,7 @@ def passages_for(text: str, passages: list[Passage]) -> list[Passage]:
         given = [found.text for found in chosen]
         if missing_numbers(text, [*given, passage.text]) != missing_numbers(text, given):
             chosen.append(passage)
-    return chosen
+    return sorted(chosen, key=lambda passage: -len(terms(text) & terms(passage.text)))
 
 
 def evidence(text: str, passage: Passage) -> Evidence:

@@ -112,6 +112,10 @@ async def _audit_markdown(text: str, services: Services, options: Options) -> Au
     elif not found.coverage.problems and not certain:
         problems += [f"{id_} could not be checked without asking arXiv." for id_ in ids if id_ not in papers]
     notes = brief.coverage.notes + [problem for text in read for problem in text.problems]
+    if ids and not statements:
+        notes.append(
+            "Only the papers were checked: no sentence cites one by a link, an id or a mark like [1]."
+        )
     if others := {source.written for source in sources if not source.arxiv_id and not source.fault}:
         notes.append(f"Sources that are not on arXiv were not checked: {len(others)}.")
     result = Audit(claims=claims, problems=list(dict.fromkeys(problems)), notes=notes)

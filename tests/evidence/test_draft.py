@@ -205,3 +205,19 @@ def test_an_escaped_quotation_is_always_quoted(middle):
     [sentence] = Draft.parse(f"- “{escape(passage.text)}” [@{passage.key}]", [passage], []).sentences
     assert (sentence.verdict, sentence.keys) == ("quoted", [passage.key])
     assert sentence.statement == passage.text
+
+
+@pytest.mark.parametrize(
+    ("opening", "verdict"),
+    [
+        ("In this work, we show that", "quoted"),
+        ("It is impossible that", "unchecked"),
+        ("Prior work argued that", "unchecked"),
+        ("Fewer", "unchecked"),
+        ("In mice,", "unchecked"),
+    ],
+)
+def test_a_sentence_cut_from_an_opening_that_limits_it_is_left_to_the_judge(opening, verdict):
+    passage = Passage.of("p", f"We study widgets. {opening} widgets improve recall on all tasks.")
+    draft = Draft.parse(f"Widgets improve recall on all tasks [@{passage.key}].", [passage], [])
+    assert draft.sentences[0].verdict == verdict

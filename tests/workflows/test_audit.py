@@ -241,3 +241,9 @@ async def test_a_report_that_cites_nothing_on_arxiv_does_not_pass(audited, arxiv
 async def test_a_file_that_is_no_report_is_refused(audited, content, name, complaint):
     with pytest.raises(BadInput, match=complaint):
         await audited(content, name)
+
+
+async def test_a_list_of_papers_that_no_sentence_cites_is_said_to_be_so(audited, arxiv):
+    found = await audited(f"Widgets work.\n\n## Sources\n\n1. https://arxiv.org/abs/{SPARSE.id}")
+    assert found.claims == []
+    assert any(note.startswith("Only the papers were checked") for note in found.notes)

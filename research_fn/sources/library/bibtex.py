@@ -19,7 +19,7 @@ _SYMBOLS = {
     "textbackslash": "\\", "textasciitilde": "~", "textasciicircum": "^", "textbraceleft": "{",
     "textbraceright": "}", "textless": "<", "textgreater": ">", "textbar": "|", "textunderscore": "_",
     "textquotedbl": '"', "textasciigrave": "`", "textquotesingle": "'", "textdollar": "$",
-    "LaTeX": "LaTeX", "TeX": "TeX", "par": " ", "i": "ı",
+    "LaTeX": "LaTeX", "TeX": "TeX", "par": " ", "i": "ı", "-": "",
 }  # fmt: skip
 _MACROS = get_default_latex_context_db()
 _MACROS.add_context_category(
