@@ -19,7 +19,10 @@ def appendix(run: Run) -> list[Block]:
 def entry(run: Run, number: int) -> list[Block]:
     claim = run.claims[number - 1]
     label = [Span(f"Claim {number} ", bold=True), Span(verdict(claim), "verdict", tone=TONES[claim.verdict])]
-    blocks: list[Block] = [Paragraph([*label, Span(" "), *literal(claim.text)], "claim", anchor=number)]
+    # A claim that is its own quote is printed once.
+    repeated = any(e.quote.rstrip(".") == claim.text.rstrip(".") for e in claim.evidence)
+    words = [] if repeated and claim.verdict == "quoted" else [Span(" "), *literal(claim.text)]
+    blocks: list[Block] = [Paragraph([*label, *words], "claim", anchor=number)]
     if claim.reason:
         blocks.append(Paragraph([Span("Reason: ", italic=True), *literal(claim.reason)]))
     return blocks + [_quote(run, evidence) for evidence in claim.evidence]
@@ -56,5 +59,5 @@ def _quote(run: Run, evidence: Evidence) -> Quote:
         words = [Span(f"{FROM_NOTES}: ", bold=True), *literal(evidence.quote)]
         return Quote([Paragraph(words), Paragraph([Span("Notes on "), *source], "source")])
     if where := place(evidence):
-        source.append(Span(f" · {where}"))
+        source += [Span(" · "), *literal(where)]
     return Quote([Paragraph([Span("“"), *literal(evidence.quote), Span("”")]), Paragraph(source, "source")])

@@ -19,10 +19,9 @@ from research_fn.export.document import (
     Rule,
     Span,
     Table,
-    one_line,
 )
 from research_fn.export.formulas import Node, formula
-from research_fn.export.parsing import cited, literal, parse
+from research_fn.export.parsing import cited, literal, parse, title_of
 from research_fn.records.run import Run
 
 # Every rule is scoped to `.report`, so another page can hold the article.
@@ -33,8 +32,8 @@ body {{ margin: 0; }}
 @page {{ margin: 2cm; }}
 @media print {{ :root {{ color-scheme: light; }} }}
 """
-# Browsers break a line after a button, which would strand the full stop.
-_BEFORE_PUNCTUATION = re.compile(r"<button [^>]*>[^<]*</button>[.,;:!?)。]+")
+# Browsers break a line on either side of a button, which would strand the citation or its full stop.
+_WITH_NEIGHBOURS = re.compile(r"(?:(?<![^\s>])[^\s<>]{1,20} )?<button [^>]*>[^<]*</button>[.,;:!?)。]*")
 
 
 def page(run: Run) -> str:
@@ -46,7 +45,7 @@ def page(run: Run) -> str:
 <meta charset="utf-8">
 <meta http-equiv="Content-Security-Policy" content="{policy}">
 <meta name="viewport" content="width=device-width, initial-scale=1">
-<title>{escape(one_line(run.topic))}</title>
+<title>{escape(title_of(run))}</title>
 <style>{_PAGE_STYLE}</style>
 </head>
 <body>
@@ -129,7 +128,7 @@ class _Writer:
         parts = []
         for number, group in groupby(spans, key=lambda span: span.claim):
             stretch = list(group)
-            text = _BEFORE_PUNCTUATION.sub(
+            text = _WITH_NEIGHBOURS.sub(
                 r'<span class="unbroken">\g<0></span>', "".join(map(self._span, stretch))
             )
             parts.append(f'<span class="claim {stretch[0].tone}">{text}</span>' if number else text)

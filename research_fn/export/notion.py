@@ -11,10 +11,10 @@ import httpx
 
 from research_fn.errors import BadInput, Conflict, ResearchError
 from research_fn.export.appendix import appendix
-from research_fn.export.document import Heading, Paragraph, Span, one_line, plain
+from research_fn.export.document import Heading, Paragraph, Span, plain
 from research_fn.export.notion_api import Json, Missing, Notion, Uncertain
 from research_fn.export.notion_blocks import batches, blocks, cut, fingerprint
-from research_fn.export.parsing import parse
+from research_fn.export.parsing import parse, title_of
 from research_fn.records.run import Run
 from research_fn.settings import Settings
 
@@ -67,8 +67,7 @@ def _content(run: Run) -> tuple[str, list[Json]]:
     document = parse(run) + appendix(run)
     first = document[0]
     heading = plain(first.spans) if isinstance(first, Heading) and first.level == 1 else ""
-    # The topic of a reproduction is only an id or a path.
-    title = one_line((heading if heading and run.kind == "reproduce" else run.topic)[:200])
+    title = title_of(run)[:200].strip()
     if heading == title:
         del document[0]
     return title, blocks([*document, Paragraph([Span(f"End of research-fn run {run.id}.", italic=True)])])

@@ -23,6 +23,7 @@ from research_fn.export.document import (
     Span,
     Table,
     one_line,
+    plain,
     printable,
     web_address,
 )
@@ -44,6 +45,14 @@ def report(run: Run) -> str:
         return run.summary
     state = f"This run has no report. Its status is {run.status}. {escape(run.reason or '')}"
     return f"# {escape(run.topic)}\n\n{state.strip()}\n"
+
+
+def title_of(run: Run) -> str:
+    """What a file's properties call the report. The topic of a reproduction is only an id or a path."""
+    match parse(run) if run.kind == "reproduce" else []:
+        case [Heading(1, spans), *_]:
+            return one_line(plain(spans))
+    return one_line(run.topic)
 
 
 def parse(run: Run) -> list[Block]:

@@ -9,14 +9,14 @@ import typst
 
 from research_fn.errors import ResearchError
 from research_fn.export.appendix import appendix
-from research_fn.export.document import Equation, Span, Table, one_line
+from research_fn.export.document import Equation, Span, Table
 from research_fn.export.formulas import formula
-from research_fn.export.parsing import parse
+from research_fn.export.parsing import parse, title_of
 from research_fn.records.run import Run
 
 
 def pdf(run: Run) -> bytes:
-    document = {"title": one_line(run.topic), "body": parse(run), "appendix": appendix(run)}
+    document = {"title": title_of(run), "body": parse(run), "appendix": appendix(run)}
     try:
         return _typeset(document, formulas=True)
     except typst.TypstError:

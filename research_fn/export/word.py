@@ -22,10 +22,9 @@ from research_fn.export.document import (
     Quote,
     Span,
     Table,
-    one_line,
 )
 from research_fn.export.formulas import formula
-from research_fn.export.parsing import parse
+from research_fn.export.parsing import parse, title_of
 from research_fn.export.word_math import equation
 from research_fn.export.word_styles import INKS, SHADE, TINTS, add_styles, element, shading
 from research_fn.records.run import Run
@@ -34,7 +33,7 @@ _INDENT = Cm(0.75)
 
 
 def docx(run: Run) -> bytes:
-    writer = _Writer(one_line(run.topic))
+    writer = _Writer(title_of(run))
     blocks = parse(run)
     for block, following in zip(blocks, [*blocks[1:], None], strict=False):
         # A wide table gets landscape pages, and takes its heading along.

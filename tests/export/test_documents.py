@@ -107,3 +107,21 @@ def test_any_markdown_and_any_span_give_a_document(format, parts, start):
     text = text_of(written("".join(parts), claims=[claim], references=[WIDGETS]), format)
     assert "The last words" in text
     assert "\u2e00" not in text
+
+
+@both
+def test_a_claim_that_is_its_own_quote_is_printed_once_in_the_appendix(format):
+    assert text_of(report(), format).split("Evidence")[1].count(f"quoted “{FINDING.text}”") == 1
+
+
+def test_a_formula_in_a_sections_name_is_typeset():
+    claim = report().claims[0]
+    claim = claim.but(evidence=[claim.evidence[0].but(section=r"Measuring $\chi$")])
+    assert "Measuring χ" in text_of(written("Text.", claims=[claim]), "docx")
+
+
+def test_a_reproduction_is_named_by_its_heading_and_not_by_an_id():
+    run = memo().but(topic="2401.00001")
+    assert word(run).core_properties.title == "Memo"
+    assert pypdfium2.PdfDocument(render(run, "pdf")).get_metadata_value("Title") == "Memo"
+    assert b"<title>Memo</title>" in render(run, "html")
