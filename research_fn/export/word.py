@@ -83,6 +83,11 @@ class _Writer:
                     paragraph._p.append(element("m:oMathPara", equation(root)))
                 else:
                     self._line(paragraph, [Span(tex, "code")])
+            case Quote([Paragraph(words), Paragraph(role="source") as source]):
+                paragraph = self._paragraph("Quote", depth)
+                paragraph.paragraph_format.keep_with_next = True
+                self._line(paragraph, words)
+                self.block(source, depth=depth)
             case Quote(blocks):
                 for inner in blocks:
                     self.block(inner, "Quote", depth)

@@ -125,3 +125,8 @@ def test_a_reproduction_is_named_by_its_heading_and_not_by_an_id():
     assert word(run).core_properties.title == "Memo"
     assert pypdfium2.PdfDocument(render(run, "pdf")).get_metadata_value("Title") == "Memo"
     assert b"<title>Memo</title>" in render(run, "html")
+
+
+def test_word_keeps_a_quote_on_the_page_of_its_source():
+    quotes = [p for p in word(report()).paragraphs if p.style.name == "Quote"]
+    assert {p.paragraph_format.keep_with_next for p in quotes} == {True}
