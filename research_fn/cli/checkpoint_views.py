@@ -25,7 +25,8 @@ def view(run: Run) -> str:
         case "review":
             body = run.summary.strip()
         case "approval":
-            body = _approval(Paper(**fields["paper"]), Budget(**fields["budget"]), fields["tiers"])
+            terms = _terms(Budget(**fields["budget"]), fields["tiers"], fields.get("unpriced", []))
+            body = _approval(Paper(**fields["paper"]), terms)
         case _:
             body = f"```\n{json.dumps(run.checkpoint.model_extra, indent=2, ensure_ascii=False)}\n```"
     steering, notes = (_bullets([*map(escape, fields.get(key, []))]) for key in ("steering", "notes"))
@@ -107,9 +108,19 @@ def _graph(graph: Graph, run_id: str) -> str:
     return _joined(f"{overview} To see it: `research-fn export {run_id} -o graph.svg`", _bullets(lines))
 
 
-def _approval(paper: Paper, budget: Budget, tiers: dict[str, str]) -> str:
-    terms = [f"The budget is ${budget.usd:.2f} and {budget.tokens:,} tokens."]
-    terms += [f"The {tier} model is {escape(model)}." for tier, model in tiers.items()]
+def _terms(budget: Budget, tiers: dict[str, str], unpriced: list[str]) -> list[str]:
+    dollars = f"${budget.usd:.2f} and " * (len(unpriced) < len(tiers))
+    unknown = " Its price is unknown, so only tokens limit it."
+    return [
+        f"The budget is {dollars}{budget.tokens:,} tokens.",
+        *(
+            f"The {tier} model is {escape(name)}.{unknown * (tier in unpriced)}"
+            for tier, name in tiers.items()
+        ),
+    ]
+
+
+def _approval(paper: Paper, terms: list[str]) -> str:
     return _joined(
         _headed("The paper", f"**{escape(paper.title)}** ({escape('; '.join([paper.id, *_byline(paper)]))})"),
         "**It has been withdrawn.**" * paper.withdrawn,

@@ -25,6 +25,7 @@ _ARITHMETIC: dict[type[ast.operator], Callable[[float, float], float]] = {
 }
 # Calls whose result can be just what their first argument holds.
 _PASSING = {"float", "int", "abs", "round", "str", "list", "array", "asarray", "mean", "median", "loads"}
+_DRAWING = {"random", "rand", "randn", "randint", "uniform", "gauss", "normal", "normalvariate", "triangular"}
 
 
 def is_literal(code: str, key: str, measured: float, claimed: float) -> bool:
@@ -42,6 +43,16 @@ def is_literal(code: str, key: str, measured: float, claimed: float) -> bool:
     )
 
 
+def is_drawn(code: str, key: str) -> bool:
+    """Whether the script reports a random number, as a model's placeholder for an experiment does."""
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            script = _Script(ast.parse(code))
+        return any(map(script.is_drawn, script.reported_as(key)))
+    except (SyntaxError, ValueError, RecursionError):
+        return False
+
+
 def _telling(numbers: Iterable[float], digits: int) -> list[float]:
     """Those with enough digits to be no coincidence, also as percentages and as fractions."""
     kept = [number for number in numbers if significant_digits(Decimal(f"{number:.12g}")) >= digits]
@@ -56,6 +67,7 @@ class _Script:
     def __init__(self, tree: ast.Module) -> None:
         nodes = list(ast.walk(tree))
         self.expressions = [node for node in nodes if isinstance(node, ast.expr)]
+        self._changed = {_name(node.target) for node in nodes if isinstance(node, ast.AugAssign)}
         self._known: dict[ast.expr, set[float]] = {}
         # What each name and key is ever given, whatever the scope. A function is given what it returns.
         self._given: defaultdict[str, list[ast.expr]] = defaultdict(list)
@@ -72,6 +84,22 @@ class _Script:
             self._known[node] = set()  # what `count = count + 1` finds when it comes back to itself
             self._known[node] = set(islice(self._fold(node), _MOST_VALUES))
         return self._known[node]
+
+    def is_drawn(self, node: ast.expr, seen: frozenset[str] = frozenset()) -> bool:
+        """One draw and arithmetic with constants. A simulation loops, counts or averages."""
+        match node:
+            case ast.Call(function, arguments, keywords) if _name(function) in _DRAWING:
+                sized = any(keyword.arg == "size" for keyword in keywords)
+                return not sized and all(map(self.values, [*arguments, *(k.value for k in keywords)]))
+            case ast.Call(ast.Name("float" | "int" | "abs" | "round"), [inner, *_]):
+                return self.is_drawn(inner, seen)
+            case ast.BinOp(left, _, right):
+                rest = [side for side in (left, right) if not self.is_drawn(side, seen)]
+                return len(rest) < 2 and all(isinstance(side, ast.Constant) for side in rest)
+            case ast.Name(name) | ast.Call(ast.Name(name)) if name not in seen | self._changed:
+                given = self._given[name]
+                return bool(given) and all(self.is_drawn(value, seen | {name}) for value in given)
+        return False
 
     def _any_of(self, nodes: Iterable[ast.expr]) -> Iterator[float]:
         for node in nodes:

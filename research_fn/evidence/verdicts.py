@@ -3,7 +3,7 @@
 import math
 
 from research_fn.evidence.figures import figures, step
-from research_fn.evidence.literals import is_literal
+from research_fn.evidence.literals import is_drawn, is_literal
 from research_fn.records.claim import Claim, Evidence, Verdict
 from research_fn.records.reproduction import Attempt, Hypothesis
 
@@ -16,6 +16,7 @@ RULE = (
     f" (and {NEAR[1]} points)."
 )
 LITERAL = "The reported value is written in the script, so it is no measurement."
+DRAWN = "The script draws the reported value at random, so it is no measurement."
 _BOUNDS = {"equals": "", "at_least": "at least ", "at_most": "at most "}
 
 
@@ -39,6 +40,8 @@ def judge(hypothesis: Hypothesis, attempt: Attempt | None, why_not: str) -> Clai
         return claim.but(reason="The script did not measure it.")
     if is_literal(attempt.script.code, hypothesis.id, reported, claimed):
         return claim.but(reason=LITERAL)
+    if is_drawn(attempt.script.code, hypothesis.id):
+        return claim.but(reason=DRAWN)
     # Scripts are asked for percentages, and some report a fraction all the same.
     is_percent = hypothesis.unit == "%" and hypothesis.relation != "at_most"
     is_fraction = is_percent and 0 < abs(reported) <= 1 and abs(reported) < abs(claimed) / 10

@@ -20,6 +20,7 @@ from pathlib import Path
 from typing import Any
 
 WORK = Path("/work")
+SCRIPT = "the-script.py"  # no module's name, so it hides none of the repository's
 NOBODY = 65534
 MOST_FILES = 100_000
 LARGEST_RESULTS = 64 * 1024
@@ -135,10 +136,10 @@ def main() -> None:
     job = json.loads(sys.stdin.buffer.readline())
     prctl(4, 0)  # PR_SET_DUMPABLE: the script can neither trace this process nor open its pipes
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # process 1 gets no signal that it has no handler for
-    (WORK / "experiment.py").write_text(job["code"], encoding="utf-8")
+    (WORK / SCRIPT).write_text(job["code"], encoding="utf-8")
     files_before = count_files()
     script = subprocess.Popen(
-        [sys.executable, "-u", "-B", "experiment.py"],
+        [sys.executable, "-u", "-B", SCRIPT],
         stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.STDOUT,
         cwd=WORK, env=job["env"], start_new_session=True, preexec_fn=lambda: confine(job),
     )  # fmt: skip

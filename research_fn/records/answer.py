@@ -19,13 +19,14 @@ def _one_line(value: object) -> object:
 Text = Annotated[str, Field(max_length=4000), BeforeValidator(_one_line)]
 Name = Annotated[str, Field(min_length=1, max_length=300), BeforeValidator(_one_line)]
 
-# What each action of a survey takes. All but `revise`, whose text is optional, need any one of theirs.
+# What each action takes. `edit` and `steer` need any one of theirs.
 _DETAILS = {
     ("topic", "edit"): ("text", "angles"),
     ("shortlist", "edit"): ("keep", "drop", "text"),
     ("shortlist", "steer"): ("text", "keep", "drop"),
     ("brief", "edit"): ("text", "angle", "audience", "emphasis", "comparisons"),
     ("review", "revise"): ("sections", "text"),
+    ("approval", "approve"): ("tier",),
 }
 
 
@@ -54,7 +55,7 @@ class Answer(Record):
         if self.action not in checkpoint.actions:
             allowed = ", ".join(checkpoint.actions)
             raise BadInput(f"The checkpoint `{checkpoint.name}` takes {allowed}; not `{self.action}`.")
-        if checkpoint.name in STOPS:
+        if checkpoint.name in (*STOPS, "approval"):
             self._check_details(checkpoint.name)
             self._check_papers()
         if self.action == "revise":
@@ -66,7 +67,7 @@ class Answer(Record):
         if unused := [name for name in given if name not in taken]:
             takes = f"only {', '.join(taken)}" if taken else "no details"
             raise BadInput(f"At `{stop}`, `{self.action}` takes {takes}; leave out {', '.join(unused)}.")
-        if taken and not given and self.action != "revise":
+        if taken and not given and self.action in ("edit", "steer"):
             flags = "--keep ID or --drop ID" if taken[0] == "keep" else "--text"
             raise BadInput(f"At `{stop}`, `{self.action}` needs to be told what to change; give {flags}.")
 

@@ -46,6 +46,10 @@ def choose_claims(ctx: Context, study: Study, text: Text) -> Flow[Needs | None]:
     if not study.hypotheses:
         return None
     repository = _repository(line(data.get("repository"), 300).lower(), text.addresses)
+    if not text.addresses:
+        study.note("The paper names no repository on a host in RESEARCH_CLONE_HOSTS.")
+    elif not repository:
+        study.note(f"The model took none of these for the paper's own code: {', '.join(text.addresses)}")
     return Needs(repository, lines(data.get("datasets"), 100)[:MOST_DATASETS])
 
 

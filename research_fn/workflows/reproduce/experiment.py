@@ -17,6 +17,7 @@ MOST_CHARACTERS = 14_000  # of the paper, for the script's writer
 LONGEST_SCRIPT = 40_000
 
 _FENCED = re.compile(r"\s*```\w*\n(.*?)\s*```\s*", re.DOTALL)
+_PYTHON = re.compile(r"(?ms)^```(?:py|python3?)\n(.*?)^```")
 
 
 def experiment(ctx: Context, study: Study, passages: list[Passage]) -> Flow[None]:
@@ -28,9 +29,9 @@ def experiment(ctx: Context, study: Study, passages: list[Passage]) -> Flow[None
     for number in range(1, ATTEMPTS + 1):
         prompt = script_prompt(study.paper, method, study.hypotheses, study.work, bench)
         reply = yield from study.ask(ctx, prompt, "repaired the script" if number > 1 else "wrote the script")
-        if reply.problem and not reply.truncated:
-            return study.fail("Experiment", f"Script {number} was not written. {reply.problem}")
         script = _script_in(reply)
+        if reply.problem and not reply.truncated and not script.code:
+            return study.fail("Experiment", f"Script {number} was not written. {reply.problem}")
         if not script.code and script.scaled_down and not reply.truncated:
             return study.fail("Experiment", f"The model sees no way to run one here: {script.scaled_down}")
         trial = _unfit(script, reply) or (yield from _run(ctx, study, script, number))
@@ -65,7 +66,9 @@ def _method(study: Study, passages: list[Passage]) -> list[Passage]:
 
 def _script_in(reply: Reply) -> Script:
     data = reply.data or {}
-    code = data["code"] if isinstance(data.get("code"), str) else ""
+    code = data.get("code")
+    if not isinstance(code, str):  # many models put a script in a code fence, whatever they are asked
+        code = max(_PYTHON.findall(reply.text), key=len, default="")
     return Script(
         code=(fenced[1] if (fenced := _FENCED.fullmatch(code)) else code).strip("\n")[: LONGEST_SCRIPT + 1],
         packages=lines(data.get("packages"), 100)[:50],

@@ -29,8 +29,6 @@ def gather(ctx: Context, study: Study, needs: Needs, *, offline: bool) -> Flow[N
     sampling = yield from each(ctx.begin_run(take_sample, name, 1 / len(names), until) for name in names)
     if needs.repository:
         yield from _study_code(ctx, study, needs.repository)
-    else:
-        study.note("The paper names no repository of its own on a host in RESEARCH_CLONE_HOSTS.")
     for name, handle in zip(names, sampling, strict=True):
         yield from _keep_sample(study, name, handle)
 

@@ -35,9 +35,11 @@ def reproduce(ctx: Context, paper: Topic, options: Options | None = None) -> Flo
 
 def approval(paper: Paper, brief: Brief) -> Checkpoint:
     assert brief.team
-    tiers = {"fast": brief.team.explorer.name, "strong": brief.team.writer.name}
+    models = {"fast": brief.team.explorer, "strong": brief.team.writer}
+    tiers = {tier: model.name for tier, model in models.items()}
+    unpriced = [tier for tier, model in models.items() if not model.price]
     shown = {"paper": paper.model_dump(mode="json"), "budget": brief.budget.model_dump(), "tiers": tiers}
-    return Checkpoint(name="approval", actions=["approve", "reject"], **shown)
+    return Checkpoint(name="approval", actions=["approve", "reject"], unpriced=unpriced, **shown)
 
 
 def declined(ctx: Context, name: str, paper: Paper, reason: str) -> Run:

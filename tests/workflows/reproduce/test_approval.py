@@ -4,6 +4,8 @@ import asyncio
 
 import pytest
 
+from research_fn.cli.checkpoint_views import view
+from research_fn.errors import BadInput
 from research_fn.runs import Runs
 from research_fn.workflows import checkpoints
 from tests.fakes.documents import pdf_paper
@@ -36,6 +38,9 @@ async def test_the_tier_chooses_the_model(reproduce, answer, model, no_claims, m
     monkeypatch.setenv("RESEARCH_WRITER_MODEL", "large")
     run = await reproduce(yes=False)
     assert run.checkpoint.tiers == {"fast": "small", "strong": "large"}
+    assert "price is unknown" in view(run) and "$" not in view(run)
+    with pytest.raises(BadInput, match="leave out text"):
+        await answer(run, "approve", text="Test the second table.")
     run = await answer(run, "approve", tier=tier)
     assert {body["model"] for body in model.calls} == {run.reproduction.model} == {name}
 

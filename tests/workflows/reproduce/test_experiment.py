@@ -195,3 +195,15 @@ async def test_a_week_old_sample_is_cleared_away_by_a_run_that_does_not_use_it(r
         os.utime(folder, (time.time() - days * 86400,) * 2)
     await reproduce()
     assert (old.exists(), recent.exists()) == (False, True)
+
+
+async def test_a_script_in_prose_is_run_and_may_import_the_repositorys_experiment(reproduce, world, model):
+    world.git.commit("authors/pebbles", {"experiment.py": "def score():\n    return 92"})
+    code = "import experiment, random\n" + reporting(
+        "{'claim_1': experiment.score(), 'claim_2': random.uniform(71, 72)}"
+    )
+    prose = f"Here it is:\n\n```python\n{code}\n```\n\nGood luck!"
+    model.script = lambda body: prose if asked(model)[-1] == "script" else None
+    run = await reproduce()
+    assert verdicts(run) == ["verified", "not_tested"]
+    assert "draws the reported value at random" in run.summary

@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from research_fn.evidence.hypotheses import hypothesis
-from research_fn.evidence.literals import is_literal
+from research_fn.evidence.literals import is_drawn, is_literal
 from research_fn.evidence.masking import masked
 from research_fn.evidence.verdicts import compare, judge, overall
 from research_fn.records.claim import Claim
@@ -155,3 +155,18 @@ def test_a_fraction_is_read_as_a_percentage_only_where_it_must_be_one(claimed, r
 )
 def test_a_paper_is_verified_only_when_all_its_claims_are(verdicts, expected):
     assert overall([Claim(text="", verdict=verdict) for verdict in verdicts.split()]) == expected
+
+
+@pytest.mark.parametrize(
+    ("code", "drawn"),
+    [
+        ("acc = random.uniform(0.9, 0.95)\nresults = {'claim_1': round(100 * acc, 1)}", True),
+        ("def score():\n    return rng.normal(loc=90, scale=2)\nresults['claim_1'] = score()", True),
+        ("x = gauss(0, 1)\nfor _ in range(99):\n    x -= slope(x)\nresults = {'claim_1': x}", False),
+        ("x = gauss(0, 1)\nfor _ in range(99):\n    x = x / 2\nresults = {'claim_1': x}", False),
+        ("results = {'claim_1': mean(rng.normal(0, 1, 999) ** 2)}", False),
+        ("results = {'claim_1': score(rows) + gauss(0, 1)}", False),
+    ],
+)
+def test_one_random_number_is_no_measurement_and_a_simulation_is(code, drawn):
+    assert is_drawn(code, "claim_1") == drawn
