@@ -37,7 +37,9 @@ def show(run: Run) -> None:
     result("\nGo on with one of:")
     for action in run.checkpoint.actions:
         flags, effect = _ACTIONS.get((run.checkpoint.name, action), ("", action))
-        result(f"  research-fn answer {run.id} {f'{action} {flags}':32}# {effect}")
+        # With its checkpoint, a command that is run twice does not answer the next one.
+        words = " ".join(filter(None, [run.id, action, flags, "--checkpoint", run.checkpoint.name]))
+        result(f"  # {effect}\n  research-fn answer {words}")
 
 
 def print_markdown(text: str) -> None:

@@ -11,6 +11,7 @@ from research_fn.records.run import Branch, Run
 if TYPE_CHECKING:
     from rich.tree import Tree
 
+_ENDED = ("done", "failed")
 _MARKS = {
     "running": ("●", "cyan"),
     "waiting": ("◐", "yellow"),
@@ -23,14 +24,16 @@ async def show_progress(snapshots: AsyncIterator[Run]) -> Run:
     """Returns the last snapshot."""
     if sys.stderr.isatty():
         return await _live_tree(snapshots)
-    told: Counter[tuple[str, str]] = Counter()
+    told: Counter[tuple[str, str]] | None = None
     async for run in snapshots:
         lines = Counter(
             (branch.id, f"[{_short(branch.topic, 50)}] {line}")
             for branch in _walk(run.progress)
             for line in branch.activity
-            + [f"{branch.state}: {_tally(branch)}"] * (branch.state in ("done", "failed"))
+            + [f"{branch.state}: {_tally(branch)}".removesuffix(": ")] * (branch.state in _ENDED)
         )
+        if told is None:  # a survey is joined at every answer, and its earlier stages were told then
+            told = lines if run.kind == "survey" else Counter()
         for _, line in (lines - told).elements():
             tell(line)
         told = lines
@@ -76,12 +79,13 @@ def _walk(branch: Branch | None, levels: int = 99) -> Iterator[Branch]:
 
 
 def _tally(branch: Branch) -> str:
-    usage, papers = branch.usage, f"{branch.papers} paper{'s' * (branch.papers != 1)}"
-    if not usage.model_calls:
-        return papers
-    return f"{papers}, {usage.amount.tokens:,} tokens" + (
-        "" if usage.cost_usd is None else f", ${usage.cost_usd:.4f}"
-    )
+    usage, parts = branch.usage, []
+    if branch.papers or branch.searches:
+        parts.append(f"{branch.papers} paper{'s' * (branch.papers != 1)}")
+    if usage.model_calls:
+        parts.append(f"{usage.amount.tokens:,} tokens")
+        parts += [] if usage.cost_usd is None else [f"${usage.cost_usd:.4f}"]
+    return ", ".join(parts)
 
 
 def _short(topic: str, width: int) -> str:

@@ -12,7 +12,7 @@ def comparison(analyses: list[Analysis]) -> Comparison:
         "Paper": [analysis.paper.title[:200] for analysis in analyses],
         "Year": [str(analysis.paper.year or "") for analysis in analyses],
         **{title: [_cell(getattr(a, name)) for a in analyses] for title, name in _FIELDS.items()},
-        "Read": [how_read(analysis) for analysis in analyses],
+        "Read": [how_read(a) + ", not analysed" * a.by_code for a in analyses],
     }
     filled = {title: cells for title, cells in columns.items() if any(cells) or title == "Paper"}
     rows = [

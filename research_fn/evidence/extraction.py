@@ -69,7 +69,7 @@ def stated(text: str, keys: list[str], passages: list[Passage]) -> Finding | Non
     def borne_out_by(cited: list[Passage]) -> Finding | None:
         texts = [passage.text for passage in cited]
         overlap = len(wanted & terms(" ".join(texts)))
-        if overlap < max(1, LEAST_OVERLAP * len(wanted)) or missing_numbers(text, texts):
+        if overlap < max(1 + (len(wanted) > 1), LEAST_OVERLAP * len(wanted)) or missing_numbers(text, texts):
             return None
         return Finding(text=text, keys=[passage.key for passage in cited])
 

@@ -17,7 +17,10 @@ def test_each_command_stops_at_the_next_checkpoint(cli, model, arxiv, tmp_path):
     stop = cli("answer", "s", "approve", "-o", "graph.svg")
     assert (stop.code, "waits at `brief`" in stop.out) == (0, True)
     assert papers[0]["title"] in (tmp_path / "graph.svg").read_text()
-    review = cli("answer", "s", "edit", "--text", "For chemists.", "--json").json
+    assert "answer s finish --checkpoint brief" in stop.out
+    written = cli("answer", "s", "edit", "--text", "For chemists.", "--json")
+    assert "framed the topic" not in written.err and " 0 papers" not in written.err
+    review = written.json
     assert (review["status"], review["checkpoint"]["name"]) == ("waiting", "review")
     end = cli("answer", "s", "approve", "--strict")
     assert (end.code, end.out) == (0, review["summary"])

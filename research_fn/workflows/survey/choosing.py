@@ -11,7 +11,7 @@ from research_fn.records.paper import Paper
 from research_fn.records.survey import MOST_PAPERS, Candidate
 from research_fn.workflows.prompts import survey as prompts
 from research_fn.workflows.survey import fetching
-from research_fn.workflows.survey.dossier import Dossier
+from research_fn.workflows.survey.dossier import Dossier, asked_for
 from research_fn.workflows.survey.framing import LONGEST_QUERY
 from research_fn.workflows.survey.ledger import entry, items, line
 from research_fn.workflows.survey.pool import candidate, named
@@ -59,8 +59,8 @@ def _steer(ctx: Context, work: Dossier, text: str) -> Flow[None]:
     work.steering.append(text)
     data = (yield from work.ask(ctx, prompt, "planned new searches", 0.1)).data or {}
     queries = [line(query, LONGEST_QUERY) for query in items(data.get("queries"))[:3]]
-    if not terms(text) & terms(" ".join(queries)):
-        queries.append(f"{text} {work.topic}")
+    if (wanted := terms(asked_for(text))) and not wanted & terms(" ".join(queries)):
+        queries.append(f"{asked_for(text)} {work.topic}")
     yield from _search(ctx, work, queries)
     yield from _curate(ctx, work)
 
@@ -91,6 +91,8 @@ def _curate(ctx: Context, work: Dossier) -> Flow[None]:
     if not rows:
         why = "The model's picks were not among the candidates" if picks else "The model picked no papers"
         work.note(f"{why}, so the shortlist falls back on search rank.")
+        if any(asked_for(text) != text.strip(" ,;.") for text in work.steering):
+            work.note("Search rank cannot rule papers out as your steering asks; drop them by id.")
         best = [paper for paper, relevant in ranked if relevant] or [paper for paper, _ in ranked]
         rows = [candidate(p, f"Ranked {n} by the search.") for n, p in enumerate(best[:BY_RANK], 1)]
     elif ignored := len(picks) - len(known):

@@ -1,5 +1,7 @@
 """All that a survey has gathered so far. A replay builds it again from the stored steps."""
 
+import re
+
 from research_fn.records.brief import Brief
 from research_fn.records.survey import Analysis, Angle, Guidance
 from research_fn.workflows.survey.ledger import Ledger
@@ -12,6 +14,19 @@ AUTOMATIC_BRIEF = Guidance(
     emphasis="methods, results and limitations",
     comparisons="papers that share a data set, metric or benchmark",
 )
+
+# Only at the start of a clause: “learning without forgetting” rules nothing out.
+_RULING_OUT = re.compile(
+    r"(?:^|[,;.] |\b(?:and|but|please) )"
+    r"(?:no|not|nothing|do not|don['’]t|without|except|exclude|drop|remove|avoid|fewer|less (?:on|of|about))"
+    r" .*?(?=[,;]|\.(?!\w)|\bbut\b|\b(?:and )?more\b|$)",
+    re.IGNORECASE,
+)
+
+
+def asked_for(steering: str) -> str:
+    """Without what it rules out, since a search for “no surveys” finds surveys."""
+    return " ".join(_RULING_OUT.sub("", steering).split()).strip(" ,;.")
 
 
 class Dossier(Ledger):
@@ -30,7 +45,7 @@ class Dossier(Ledger):
     @property
     def own_words(self) -> str:
         """What the person asked for, with nothing of a model's."""
-        return " ".join([self.topic, *self.steering])
+        return " ".join(filter(None, [self.topic, *map(asked_for, self.steering)]))
 
     @property
     def subject(self) -> str:

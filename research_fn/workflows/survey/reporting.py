@@ -78,7 +78,8 @@ def _table(analyses: list[Analysis]) -> str:
     rows = [["Ref.", *table.columns], ["---"] * (len(table.columns) + 1)]
     rows += [[str(number), *map(escape, row.cells)] for number, row in enumerate(table.rows, 1)]
     lines = "\n".join(f"| {' | '.join(cells)} |" for cells in rows)
-    return f"## Comparison\n\n{lines}\n\nAn empty cell means that nothing was found in what was read."
+    unless = ", unless the paper was not analysed" * any(analysis.by_code for analysis in analyses)
+    return f"## Comparison\n\n{lines}\n\nAn empty cell means that nothing was found in what was read{unless}."
 
 
 def _findings(analysis: Analysis) -> Draft:

@@ -132,3 +132,15 @@ async def test_a_refused_answer_changes_nothing(guide, surveyor):
     assert "No paper was approved" in (await guide.answer("approve")).summary
     with pytest.raises(Conflict, match="waits for no answer"):
         await guide.answer("approve")
+
+
+async def test_what_steering_rules_out_is_not_searched_for(guide, surveyor, arxiv):
+    surveyor.structured |= {"survey_queries": lambda body: {"queries": []}}
+    await guide.start(at="shortlist")
+    searches = len(arxiv.queries)
+    await guide.answer("steer", text="No tutorials.")
+    assert len(arxiv.queries) == searches
+    surveyor.structured["survey_shortlist"] = lambda body: {"papers": []}
+    run = await guide.answer("steer", text="fewer surveys, more on molecules")
+    assert "molecules" in arxiv.queries[-1] and "surveys" not in arxiv.queries[-1]
+    assert "drop them by id" in run.checkpoint.notes[-1]

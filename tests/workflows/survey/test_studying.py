@@ -131,3 +131,11 @@ async def test_semantic_scholar_adds_citers_but_no_dropped_paper(guide, monkeypa
         (FIRST.id, "CITED_BY", LATER.id),
         (SECOND.id, "CITED_BY", LATER.id),
     }
+
+
+async def test_a_paper_that_no_model_analysed_is_not_shown_as_one_that_says_nothing(guide, surveyor):
+    usual = surveyor.structured["survey_analysis"]
+    junk = {"method": {"text": "placeholder method", "keys": []}}
+    surveyor.structured["survey_analysis"] = lambda body: dict.fromkeys(usual(body)) | junk
+    run = await guide.start(at="brief")
+    assert [row.cells[2:] for row in run.survey.table.rows] == [["abstract only, not analysed"]] * 3
