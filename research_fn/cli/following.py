@@ -25,6 +25,7 @@ class Following:
     strict: bool
     output: Path | None
     as_json: bool
+    rejecting: bool = False  # then a cancelled run is what was asked for
 
     async def start(self, topic: str, **request: Any) -> int:
         if self.output and request.get("kind") != "survey" and format_of(self.output) in GRAPH_FORMATS:
@@ -59,7 +60,13 @@ class Following:
         if self.as_json or run.checkpoint or not (self.output and run.summary):
             print_run(run, as_json=self.as_json)
         tell(f"{run.status.capitalize()}: {run.reason or run.usage}")
-        return {"complete": 0, "waiting": 0, "partial": 3 if self.strict else 0}.get(run.status, 1)
+        codes = {
+            "complete": 0,
+            "waiting": 0,
+            "partial": 3 * self.strict,
+            "cancelled": int(not self.rejecting),
+        }
+        return codes.get(run.status, 1)
 
 
 async def _hand_over(runs: Runs, run: Run) -> Run:

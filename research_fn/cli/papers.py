@@ -52,7 +52,7 @@ async def search(
 @app.command()
 @asynchronous
 async def read(
-    paper: Annotated[str, Argument(help="An arXiv id, a DOI, a URL or a file.")],
+    paper: Annotated[str, Argument(help="An arXiv id or link, a DOI, or a file.")],
     libraries: flag.Libraries = None,
     offline: flag.Offline = False,
     as_json: flag.Json = False,

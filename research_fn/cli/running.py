@@ -78,7 +78,7 @@ async def survey(
 @app.command()
 @asynchronous
 async def reproduce(
-    paper: Annotated[str, Argument(help="An arXiv id, a URL or a PDF file.")],
+    paper: Annotated[str, Argument(help="An arXiv id or link, a DOI, or a PDF file.")],
     yes: flag.Yes = False,
     run_id: flag.NewId = None,
     model: flag.Model = None,
@@ -131,7 +131,7 @@ async def answer(
         "tier": tier,
         "checkpoint": checkpoint,
     }
-    return await Following(detach, strict, output, as_json).after(
+    return await Following(detach, strict, output, as_json, rejecting=action == "reject").after(
         lambda runs: runs.answer(run_id, action, **details)
     )
 

@@ -40,7 +40,8 @@ def claim_counts(claims: list[Claim], uncited: int) -> str:
 
 
 def reference_line(number: int, paper: Paper, coverage: Coverage, claims: list[Claim]) -> str:
-    authors = ", ".join(paper.authors[:MOST_AUTHORS]) + (" et al." if paper.authors[MOST_AUTHORS:] else "")
+    has_more = paper.more_authors or len(paper.authors) > MOST_AUTHORS
+    authors = ", ".join(paper.authors[:MOST_AUTHORS]) + " et al." * has_more
     year = f" ({paper.year})" if paper.year else ""
     title = _short(paper.title, 400)
     remarks = [_how_read(paper, coverage, claims), "not in your library" if paper.in_library is False else ""]

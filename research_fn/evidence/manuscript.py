@@ -8,7 +8,7 @@ from research_fn.evidence.blocks import Block, apart_from_references, blocks
 from research_fn.evidence.citations import IDENTIFIER, LINK, URL
 from research_fn.evidence.draft import UNSUPPORTED
 from research_fn.evidence.ids import arxiv_id, arxiv_ids_in
-from research_fn.evidence.markdown import ESCAPED, MATH, plain
+from research_fn.evidence.markdown import ESCAPED, MATH, plain, printable
 from research_fn.evidence.placement import Cited, Mark, place
 from research_fn.evidence.report import FROM_NOTES, WITHDRAWN
 from research_fn.evidence.support import terms
@@ -67,6 +67,8 @@ def _as_written(markdown: str) -> str:
         return markdown
     for flag in (UNSUPPORTED, FROM_NOTES, WITHDRAWN):
         report = report.replace(flag, "")
+    # Escaped brackets are a quoted paper's own citations. An invisible character keeps them from matching.
+    report = report.replace("\\[", "\\[\ufeff")
     report = re.sub(r"(?m)^- \*\*.+?\*\*(?: \(\d{4}\))?: (?=“)", "- ", report)
     return re.sub(rf"(?s)\n{CLAIM_CHECK}\n.*?(?=\n## |\Z)", "", report)
 
@@ -182,9 +184,8 @@ def _named(name: str, entries: dict[str, Source], title: str, literal: bool) -> 
 
 def _tidied(text: str) -> str:
     """A sentence as plain text, without what is left of its citations."""
-    text = re.sub(
-        r"(et al\.?|[A-Z][a-z]+(?=,| \())(?:,? (?:19|20)\d\d\b| \((?:19|20)\d\d\))", r"\1", plain(text)
-    )
+    text = printable(plain(text))
+    text = re.sub(r"(et al\.?|[A-Z][a-z]+(?=,| \())(?:,? (?:19|20)\d\d\b| \((?:19|20)\d\d\))", r"\1", text)
     text = re.sub(r" ?[(\[][ ,;]*[)\]]|[ ,;]+(?=[.,;)](?:\W|$))", "", text).strip(" |")
     return quotation[1] if (quotation := re.fullmatch(r"“(.*)”\.?", text)) else text
 

@@ -49,6 +49,8 @@ def _join(first: Paper, second: Paper) -> Paper:
     """The first record, with its gaps filled from the second, under the better of their ids."""
     filled = {name: value for name, value in second if getattr(first, name) in (None, "", [])}
     paper = first.but(**filled).but(withdrawn=first.withdrawn or second.withdrawn)
+    if (first.more_authors or not first.authors) and len(second.authors) > len(first.authors):
+        paper = paper.but(authors=second.authors, more_authors=second.more_authors)
     if second.in_library:
         paper = paper.but(in_library=True)
     named = min(first, second, key=lambda record: (not arxiv_id(record.id), not doi(record.id)))

@@ -46,7 +46,8 @@ def reference(run: Run, evidence: Evidence) -> tuple[int | None, Paper]:
 
 
 def describe(number: int | None, paper: Paper) -> list[Span]:
-    names = " and ".join(paper.authors) if len(paper.authors) < 3 else f"{paper.authors[0]} et al."
+    has_more = paper.more_authors or len(paper.authors) > 2
+    names = f"{paper.authors[0]} et al." if paper.authors and has_more else " and ".join(paper.authors)
     lead = one_line(f"{f'[{number}]' if number else ''} {names} {f'({paper.year})' if paper.year else ''}")
     spans = [Span(f"{lead} ")] if lead else []
     spans.append(Span(one_line(paper.title), italic=True, url=web_address(paper.url)))

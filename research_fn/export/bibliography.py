@@ -112,9 +112,10 @@ def _entry(paper: Paper, key: str) -> str:
     kind, venue = "article" if paper.venue else "misc", "journal"
     if _MEETING.search(paper.venue or ""):
         kind, venue = "inproceedings", "booktitle"
+    authors = [_bibtex_name(name) for name in paper.authors if one_line(name)]
     fields = {
         "title": _title(paper.title),
-        "author": " and ".join(_bibtex_name(name) for name in paper.authors if one_line(name)),
+        "author": " and ".join(authors + ["others"] * paper.more_authors),
         "year": paper.year,
         venue: _latex(one_line(paper.venue or "")),
         "eprint": _verbatim(eprint),

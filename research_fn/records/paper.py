@@ -19,6 +19,7 @@ class Paper(Record):
     id: str  # an arXiv id without version, else a DOI or library key
     title: str
     authors: list[str] = []  # given names first
+    more_authors: bool = False  # than are listed
     year: int | None = None
     url: str | None = None
     withdrawn: bool = False

@@ -46,6 +46,7 @@ def screened(paper: Paper, comment: str = "") -> Paper:
     return paper.but(
         withdrawn=bool(withdrawn),
         authors=paper.authors[:MOST_AUTHORS],
+        more_authors=paper.more_authors or len(paper.authors) > MOST_AUTHORS,
         abstract=paper.abstract[:LONGEST_ABSTRACT],
     )
 

@@ -74,3 +74,9 @@ async def test_a_function_waits_only_so_long_for_a_sandbox_worker(short_wait, fu
     assert (run.status, [claim.verdict for claim in run.claims]) == ("partial", ["not_tested"] * 2)
     assert "research-fn worker --group sandbox" in run.summary
     assert "script" not in asked(model)
+
+
+def test_a_rejection_succeeds_as_a_command_and_spends_nothing(cli, model):
+    assert cli("reproduce", PAPER.id, "--id", "pebbles").code == 0
+    rejected = cli("answer", "pebbles", "reject", "--json")
+    assert (rejected.code, rejected.json["status"], model.calls) == (0, "cancelled", [])

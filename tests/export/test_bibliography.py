@@ -119,3 +119,8 @@ def test_real_bibliographies_survive_the_round_trip(shared_data, name, format):
     path = shared_data / "bibliographies" / name
     papers = list(read(path, load(path), []))
     assert list(map(facts, read_back(papers, format))) == list(map(facts, papers))
+
+
+def test_a_shortened_list_of_authors_does_not_become_a_sole_author():
+    papers = list(read(Path("a.bib"), b"@misc{a, title={Tides}, author={Ann Author and others}}", []))
+    assert "author = {Author, Ann and others}" in exported(papers, "bib")

@@ -4,6 +4,7 @@ import pytest
 
 from research_fn.errors import BadInput
 from research_fn.evidence.draft import Draft
+from research_fn.evidence.manuscript import read_manuscript
 from research_fn.evidence.report import compose
 from research_fn.export import render
 from research_fn.records.brief import Options
@@ -247,3 +248,10 @@ async def test_a_list_of_papers_that_no_sentence_cites_is_said_to_be_so(audited,
     found = await audited(f"Widgets work.\n\n## Sources\n\n1. https://arxiv.org/abs/{SPARSE.id}")
     assert found.claims == []
     assert any(note.startswith("Only the papers were checked") for note in found.notes)
+
+
+def test_a_quoted_papers_own_citation_is_not_read_as_one_of_our_reports():
+    references = "## References\n\n1. A. arXiv:2001.00001\n2. B. arXiv:2001.00002\n\n## How it was searched\n"
+    (statement,), _ = read_manuscript(f"Widgets \\[2\\] beat gadgets [1].\n\n{references}")
+    assert statement.text == "Widgets [2] beat gadgets."
+    assert [source.arxiv_id for source in statement.sources] == ["2001.00001"]

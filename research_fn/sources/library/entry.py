@@ -13,6 +13,7 @@ from research_fn.records.paper import Paper
 from research_fn.sources.screening import one_line, screened
 
 _MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
+_THE_REST = ("others", "et al.")
 _YEAR = r"(?<!\d)(1[4-9]\d\d|20\d\d)(?!\d)"
 _TAG = re.compile(r"</?(?:p|br|div|span|h\d|ul|ol|li|blockquote|a|i|b|em|strong|sub|sup)(?:\s[^<>]*)?/?>")
 
@@ -54,7 +55,7 @@ class Entry:
         if preprint or registered:
             links = [f"https://arxiv.org/abs/{preprint}" if preprint else f"https://doi.org/{registered}"]
         published = _published(self.date, self.year, self.month) or _submitted(preprint)
-        authors = [name for name in map(_clean, self.authors) if name and name not in ("others", "et al.")]
+        authors = [name for name in map(_clean, self.authors) if name and name not in _THE_REST]
         paper = Paper(
             id=preprint
             or registered
@@ -62,6 +63,7 @@ class Entry:
             or _label(authors, published, title),
             title=title,
             authors=authors,
+            more_authors=bool(authors) and _clean(self.authors[-1]) in _THE_REST,
             year=int(published[:4]) if published else None,
             url=links[0] if links else None,
             withdrawn=self.withdrawn,
