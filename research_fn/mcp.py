@@ -232,6 +232,9 @@ def create_server(tools: Tools, settings: Settings) -> MCPServer:
 
 async def serve_stdio(settings: Settings, libraries: tuple[str, ...] = (), offline: bool = False) -> None:
     Options.checked(libraries=libraries, offline=offline)
+    for path in libraries if not settings.resonate_url else ():
+        if not Path(path).expanduser().exists():
+            raise BadInput(f"The library {path} does not exist; give --library a file or a folder.")
     async with Runs(settings) as runs, Desk(settings) as desk:
         tools = Tools(runs, desk, libraries, offline)
         try:

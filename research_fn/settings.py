@@ -24,6 +24,10 @@ def _http_url(url: str, info: ValidationInfo) -> str:
     parts = urlsplit(url)
     if parts.scheme not in ("http", "https") or not parts.hostname:
         raise ValueError(f"The setting {info.field_name} must be a URL that starts with http:// or https://.")
+    try:
+        _ = parts.port
+    except ValueError:
+        raise ValueError(f"The setting {info.field_name} needs a port from 0 to 65535.") from None
     return url.rstrip("/")
 
 

@@ -145,6 +145,8 @@ def _result(step: Promise | None) -> dict[str, Any]:
 
 
 def _activity(result: dict[str, Any]) -> list[str]:
+    if result.get("kind") == "brief":  # an unknown price should not come as news at the end
+        return list(result["coverage"]["notes"][:5])
     if not (label := result.get("label")):
         return []
     if result.get("kind") == "found":

@@ -47,7 +47,7 @@ async def test_resuming_with_another_model_changes_every_later_call(research, mo
     unknown = refusal(404, "The model does not exist.", code="model_not_found")
     model.script = lambda body: unknown if body["model"] == "gpt-typo" else None
     run = await resume(await research(model="gpt-typo"), model="gpt-5.4-mini")
-    assert run.status == "complete"
+    assert run.status == "complete" and "gpt-5.4-mini took over from gpt-typo" in run.summary
     assert {call["model"] for call in model.calls[1:]} == {"gpt-5.4-mini"}
 
 
@@ -104,6 +104,8 @@ async def test_a_run_that_nobody_holds_shows_as_paused_and_can_be_listed_and_del
     ("request_", "complaint"),
     [
         ({"topic": " \n"}, "empty"),
+        ({"topic": "\u200b"}, "empty"),
+        ({"categories": ["x" * 500]}, "not an arXiv category"),
         ({"topic": "x" * 4001}, "4,000"),
         ({"depth": 6}, "0 to 5"),
         ({"depth": -1}, "0 to 5"),

@@ -51,6 +51,7 @@ def test_the_environment_wins_over_dotenv_and_dotenv_over_the_file(monkeypatch):
         ("depth: [", "not valid YAML"),
         ("- depth", "key: value"),
         ("resonate_url: localhost:8001", "must be a URL"),
+        ("resonate_url: http://127.0.0.1:99999", "needs a port"),
     ],
 )
 def test_a_bad_settings_file_is_refused_with_its_cause(text, complaint):

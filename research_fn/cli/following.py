@@ -50,7 +50,8 @@ class Following:
                 return 0
             fate = "goes on; rejoin it" if settings.resonate_url else "is saved; go on"
             Invocation.if_interrupted = f"The run {fate} with `research-fn resume {run.id}`."
-            tell(f"Run {run.id}")
+            polled = settings.resonate_url and not settings.resonate_function_url
+            tell(f"Run {run.id}" + (", for a `research-fn worker` to execute" if polled else ""))
             run = await show_progress(runs.watch(run.id))
             while run.checkpoint and sys.stdin.isatty() and sys.stdout.isatty() and not self.as_json:
                 await checkpoints.decide(runs, run)
@@ -60,6 +61,8 @@ class Following:
         if self.as_json or run.checkpoint or not (self.output and run.summary):
             print_run(run, as_json=self.as_json)
         tell(f"{run.status.capitalize()}: {run.reason or run.usage}")
+        if run.status == "failed" and run.progress and run.progress.activity == [f"failed: {run.reason}"]:
+            return 2  # on a server, it is the run's first step that refuses bad input
         codes = {
             "complete": 0,
             "waiting": 0,

@@ -22,7 +22,7 @@ def read_message(message: bytes | str) -> tuple[str, int]:
         parsed = msgspec.json.decode(message, type=ExecuteMsg)
     except (msgspec.MsgspecError, UnicodeError, RecursionError) as error:
         raise BadInput(f"The body is not a Resonate `execute` message: {error}.") from None
-    if not parsed.task_id or not 0 <= parsed.version < 2**63:
+    if not (parsed.task_id and parsed.task_id.isprintable()) or not 0 <= parsed.version < 2**63:
         raise BadInput("The message names no task, or no possible version of one.")
     return parsed.task_id, parsed.version
 

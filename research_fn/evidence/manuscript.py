@@ -8,7 +8,7 @@ from research_fn.evidence.blocks import Block, apart_from_references, blocks
 from research_fn.evidence.citations import IDENTIFIER, LINK, URL
 from research_fn.evidence.draft import UNSUPPORTED
 from research_fn.evidence.ids import arxiv_id, arxiv_ids_in
-from research_fn.evidence.markdown import ESCAPED, MATH, plain, printable
+from research_fn.evidence.markdown import ESCAPED, MATH, plain
 from research_fn.evidence.placement import Cited, Mark, place
 from research_fn.evidence.report import FROM_NOTES, WITHDRAWN
 from research_fn.evidence.support import terms
@@ -24,6 +24,7 @@ _CITATION = re.compile(
     rf"|<sup>(?P<raised>{_NUMBERS})</sup>|(?P<address><?{URL}>?|(?:arxiv\.org/\w+/)?(?:{IDENTIFIER})"
     rf"|(?i:arxiv:) ?\d+\.\d+)|{_AUTHOR_YEAR}|(?P<escaped>{ESCAPED})"
 )
+_NOT_OURS = "\u2063"  # invisible; marks the escaped brackets that are a quoted paper's own citations
 _ENTRY_LABEL = re.compile(r"\**\\?\[([^\]]{1,60}?)\\?\]\**(?::|(?!\())\s*")
 _TITLE_BEFORE = re.compile(r"(?:[“\"]([^“”\"]{8,200})[”\"]|\*+([^*]{8,200})\*+)[ ,]*(?:\([^()]*|\[)?$")
 _NOT_TITLE = terms(
@@ -67,8 +68,7 @@ def _as_written(markdown: str) -> str:
         return markdown
     for flag in (UNSUPPORTED, FROM_NOTES, WITHDRAWN):
         report = report.replace(flag, "")
-    # Escaped brackets are a quoted paper's own citations. An invisible character keeps them from matching.
-    report = report.replace("\\[", "\\[\ufeff")
+    report = report.replace("\\[", f"\\[{_NOT_OURS}")
     report = re.sub(r"(?m)^- \*\*.+?\*\*(?: \(\d{4}\))?: (?=“)", "- ", report)
     return re.sub(rf"(?s)\n{CLAIM_CHECK}\n.*?(?=\n## |\Z)", "", report)
 
@@ -184,7 +184,7 @@ def _named(name: str, entries: dict[str, Source], title: str, literal: bool) -> 
 
 def _tidied(text: str) -> str:
     """A sentence as plain text, without what is left of its citations."""
-    text = printable(plain(text))
+    text = plain(text).replace(_NOT_OURS, "")
     text = re.sub(r"(et al\.?|[A-Z][a-z]+(?=,| \())(?:,? (?:19|20)\d\d\b| \((?:19|20)\d\d\))", r"\1", text)
     text = re.sub(r" ?[(\[][ ,;]*[)\]]|[ ,;]+(?=[.,;)](?:\W|$))", "", text).strip(" |")
     return quotation[1] if (quotation := re.fullmatch(r"“(.*)”\.?", text)) else text

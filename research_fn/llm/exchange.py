@@ -45,6 +45,7 @@ class Exchange:
     _strain: int = 0
     _retries: int = 0
     _probed: bool = False
+    _lost: Fault | None = None  # the latest attempt, if it was paid for and got no reply
 
     async def run(self) -> Reply:
         deadline = asyncio.timeout(None if self.until is None else self.until - time.time())
@@ -94,6 +95,8 @@ class Exchange:
         name, size = self.model.name, estimate_tokens(prompt)
         while True:
             if not (cap := self._cap(prompt)):
+                if self._lost:  # the endpoint is at fault, and a later call would lose its share too
+                    raise self._blocked(self._lost)
                 raise _Ended("unaffordable", "The budget left does not cover another model call.")
             async with self.channel.slots:
                 if self.before:
@@ -107,6 +110,7 @@ class Exchange:
                 result = await self.channel.connection.send(body, seconds)
             if isinstance(result, Fault) and result.generation:
                 result = _completion_of(result.generation)
+            self._lost = result if isinstance(result, Fault) and result.cause == "lost" else None
             if not isinstance(result, Fault):
                 used = read_usage(result, self.model.price, size, cap)
                 self.usage = earlier + used
@@ -114,7 +118,7 @@ class Exchange:
                     self.notes.append(f"{self.channel.endpoint.host} wrote past its output cap.")
                     self.channel.learn(name, dialect, dialect.with_other_cap())
                 return read_reply(result, prompt)
-            if result.cause != "lost":
+            if not self._lost:
                 self.usage = earlier
             if (corrected := dialect.corrected(result, body)) == dialect:
                 return result

@@ -25,7 +25,7 @@ def clean_topic(value: object) -> str:
         raise ValueError(f"The topic has {len(text):,} characters; shorten it to {LONGEST_TOPIC:,}.")
     # Undecodable bytes and control characters can be neither stored nor printed.
     text = " ".join(re.sub(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]", " ", text).split())
-    if not text:
+    if not any(character.isprintable() for character in text.replace(" ", "")):
         raise ValueError("The topic is empty; say what to research.")
     return text
 
@@ -54,8 +54,8 @@ def _day(value: object, info: ValidationInfo) -> object:
 
 
 def _category(name: str) -> str:
-    if not re.fullmatch(r"[A-Za-z][A-Za-z-]*(\.[A-Za-z-]+)?", name):
-        raise ValueError(f"`{name}` is not an arXiv category; they look like cs.CL, stat or hep-th.")
+    if not re.fullmatch(r"[A-Za-z][A-Za-z-]{0,19}(\.[A-Za-z-]{1,20})?", name):
+        raise ValueError(f"`{name[:50]}` is not an arXiv category; they look like cs.CL, stat or hep-th.")
     return name
 
 

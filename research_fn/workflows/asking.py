@@ -31,6 +31,7 @@ async def ask(step: Step, question: Question) -> Reply:
     if not isinstance(model, Model):
         await step.ensure_wanted()
         return (await asyncio.to_thread(model)).but(label=question.label)
+    notes = []
     if changes := await step.amendments(Resumption):
         named = next((change.model for change in reversed(changes) if change.model), None)
         try:
@@ -38,12 +39,15 @@ async def ask(step: Step, question: Question) -> Reply:
         except BadInput as error:
             return Reply(label=question.label, outcome="blocked", problem=str(error))
         if team and model not in (team.explorer, team.writer):
-            model = team.writer if question.for_writer else team.explorer
+            former, model = model, team.writer if question.for_writer else team.explorer
+            unpriced = "" if model.price else " Its price is unknown, so only the token limit bounds it."
+            notes.append(f"On resuming, {model.name} took over from {former.name}.{unpriced}")
     reply = await models.complete(
         model, question.prompt, question.allowance, until=question.until, before=step.ensure_wanted
     )
     blocked = question.essential and reply.outcome == "failed"
-    return reply.but(label=question.label, outcome="blocked" if blocked else reply.outcome)
+    outcome = "blocked" if blocked else reply.outcome
+    return reply.but(label=question.label, outcome=outcome, notes=notes + reply.notes)
 
 
 def consult(ctx: Context, question: Question) -> Flow[Reply]:

@@ -18,6 +18,7 @@ MOST_SHOWN = 60  # passages for the writer, unless more than these are cited alr
 
 NO_PAPERS = "**No papers found.** Nothing was written from memory; the queries that were tried are below."
 NO_SOURCE = "**No source could be searched**, so there is no evidence to write from. What failed is below."
+NO_QUESTIONS = "## Open questions\n\nThe model listed none under this heading."
 UNWRITTEN = (
     "> **The model wrote no cited answer.** These are the most relevant sentences found, quoted by code."
 )
@@ -90,7 +91,9 @@ def _report(ctx: Context, notes: Notebook, draft: Draft) -> Flow[Run]:
     passages, papers = list(findings.passages.values()), list(findings.papers.values())
     preface = [] if brief.team else [digest.BANNER]
     if not passages:
-        preface.append(NO_PAPERS if findings.coverage.searches else NO_SOURCE)
+        preface.append(
+            NO_SOURCE if findings.coverage.problems and not findings.coverage.searches else NO_PAPERS
+        )
     elif not brief.team:
         draft = digest.attributed(draft, findings)
     elif not draft.keys:
@@ -103,7 +106,9 @@ def _report(ctx: Context, notes: Notebook, draft: Draft) -> Flow[Run]:
         draft = verified.draft
         notes.purse.usage += verified.usage
         findings.coverage += verified.coverage
-    return compose(_run(ctx, notes), draft, passages, papers, preface="\n\n".join(preface))
+    lacks_questions = draft.keys and "open question" not in draft.keyed().casefold()
+    appendix = NO_QUESTIONS if lacks_questions else ""
+    return compose(_run(ctx, notes), draft, passages, papers, preface="\n\n".join(preface), appendix=appendix)
 
 
 def _quoting(notes: Notebook) -> Question:

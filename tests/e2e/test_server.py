@@ -108,10 +108,11 @@ async def test_bad_requests_and_bad_calls_end_with_a_clear_error(function, serve
             await client.get("/"),
             await client.post("/", content=b"\xff{"),
             await client.post("/", json={"kind": "execute", "data": []}),
+            await client.post("/", json={"kind": "execute", "data": {"task": {"id": "a\n", "version": 0}}}),
             await client.post("/", json=unknown),
             await client.post("/", content=b" " * 100_000),
         ]
-    assert [reply.status_code for reply in replies] == [405, 400, 400, 404, 413]
+    assert [reply.status_code for reply in replies] == [405, 400, 400, 400, 404, 413]
     invoke(server, function, "unknown", TOPIC, func="reserch")
     invoke(server, function, "deep", TOPIC, 9)
     invoke(server, function, "many", TOPIC, 1, None, None, None)
@@ -190,6 +191,8 @@ def test_the_command_submits_to_a_polling_worker_and_can_be_rejoined(cli, model,
     assert cli("run", TOPIC, "--id", "a", "--detach").out == "a\n"
     until(lambda: len(model.calls) == 7)
     assert cli("run", TOPIC, "--id", "a", "--json").json["status"] == "complete"
+    refused = cli("run", TOPIC, "--library", "/missing.bib")
+    assert refused.code == 2 and "missing.bib" in refused.err
     assert len(model.calls) == 7
 
 

@@ -72,7 +72,8 @@ async def test_a_timed_out_attempt_counts_at_its_worst_case(server, models_with)
     models = models_with(openai_base_url=server.base_url, model_timeout=0.05)
     allowance = Budget(tokens=4250, usd=1)
     reply = await models.complete(MODEL, asking(), allowance)
-    assert (reply.outcome, reply.usage.output_tokens, reply.usage.estimated) == ("unaffordable", 4096, True)
+    assert (reply.outcome, reply.usage.output_tokens, reply.usage.estimated) == ("blocked", 4096, True)
+    assert "no reply within" in reply.problem
     assert allowance.covers(reply.usage.amount)
 
 

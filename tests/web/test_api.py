@@ -96,6 +96,10 @@ def test_a_paper_is_ingested_once_whatever_its_spelling_and_costs_nothing(api, a
     assert (api.get("/runs").json()["total"], model.calls) == (2, [])
 
 
+def test_a_paper_that_arxiv_does_not_list_yet_still_waits_for_approval(api):
+    assert api.wait(api.post("/ingest", json={"url": "arxiv.org/abs/2612.99999"}))["status"] == "waiting"
+
+
 def test_the_n8n_workflow_sends_what_ingest_takes(api):
     workflow = json.loads((CHECKOUT / "examples/n8n-ingest.json").read_text())
     feed, webhook = workflow["nodes"]

@@ -54,6 +54,8 @@ async def test_an_unknown_price_is_not_zero(research, model):
     assert run.usage.cost_usd is None
     assert "price of home-made is unknown" in run.summary
     assert run.budget.tokens == 1_000_000
+    async with Runs() as runs:
+        assert "price of home-made" in (await runs.get(run.id, progress=True)).progress.activity[0]
 
 
 async def test_missing_usage_is_estimated(research, model):
@@ -73,6 +75,13 @@ async def test_an_attempt_that_timed_out_counts_at_its_worst_case(research, mode
     run = await research(depth=0)
     assert run.status == "complete" and run.usage.estimated
     assert run.usage.output_tokens >= model.output_tokens + model.cap(model.calls[0])
+
+
+async def test_a_stall_that_uses_up_a_share_pauses_the_run_and_is_named(research, model, monkeypatch):
+    monkeypatch.setenv("RESEARCH_MODEL_TIMEOUT", "0.1")
+    model.delay = 30
+    run = await research(depth=0, max_tokens=6000)
+    assert run.status == "paused" and "no reply within" in run.reason
 
 
 @pytest.mark.parametrize("status", [400, 429])

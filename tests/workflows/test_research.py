@@ -232,3 +232,8 @@ async def test_an_answer_that_is_mostly_uncited_is_written_again(research, model
     model.script = lambda b: "It is known. " * 9 + model.default(b) if tools_of(b) and replies_in(b) else None
     run = await research(depth=0, model="gpt-5.4-mini")
     assert run.claims and "It is known" not in run.summary
+
+
+async def test_a_report_says_so_when_the_model_lists_no_open_questions(research, model):
+    model.script = lambda body: None if first_turn(body) else model.default(body).partition("##")[0]
+    assert "## Open questions\n\nThe model listed none" in (await research(depth=0)).summary

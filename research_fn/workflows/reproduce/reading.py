@@ -34,7 +34,12 @@ class Text(Record):
 
 
 async def identify(step: Step, name: str, scope: Scope) -> Paper:
-    return await find_paper(step.use(Services).sources, name, scope)
+    try:
+        return await find_paper(step.use(Services).sources, name, scope)
+    except NotFound:  # a feed may announce a paper before the catalogue has it
+        if _is_file(name):
+            raise
+        return _unlisted(name)
 
 
 async def find_paper(sources: Sources, name: str, scope: Scope) -> Paper:
@@ -50,7 +55,11 @@ async def find_paper(sources: Sources, name: str, scope: Scope) -> Paper:
         raise (NotFound if known_as else BadInput)(f"No paper is known as `{name[:100]}`; give {wanted}.")
     if not known_as:
         raise ResearchError(" ".join(found.coverage.problems))
-    # arXiv often serves papers while its catalogue throttles.
+    return _unlisted(name)  # arXiv often serves papers while its catalogue throttles
+
+
+def _unlisted(name: str) -> Paper:
+    known_as = arxiv_id(name) or doi(name) or name
     link = f"https://arxiv.org/abs/{known_as}" if arxiv_id(name) else None
     return Paper(id=known_as, title=known_as, arxiv_id=arxiv_id(name), doi=doi(name), url=link)
 
