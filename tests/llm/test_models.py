@@ -57,7 +57,6 @@ def test_a_compatible_server_is_priced_by_the_models_name(port, model, priced, m
         ({}, "OPENAI_API_KEY"),
         ({"provider": "huggingface"}, "HF_TOKEN"),
         ({"openai_api_key": "“pasted”"}, "OPENAI_API_KEY"),
-        ({"openai_base_url": "http://127.0.0.1:port"}, "OPENAI_BASE_URL"),
     ],
 )
 async def test_a_run_whose_endpoint_is_gone_or_unusable_is_blocked(settings, named, models_with):

@@ -80,9 +80,15 @@ async def test_the_workflow_opens_no_file_that_is_not_named_by_an_absolute_path(
     assert model.calls == []
 
 
-async def test_an_unknown_id_fails_before_approval(reproduce):
+async def test_an_id_that_arxiv_does_not_list_yet_waits_for_approval(reproduce):
     run = await reproduce("2501.99999", yes=False, check_paper=False)
-    assert (run.status, "No paper is known as `2501.99999`" in run.reason) == ("failed", True)
+    assert run.status == "waiting"
+
+
+async def test_an_id_that_is_still_unknown_after_approval_costs_nothing(reproduce, model):
+    run = await reproduce("2501.99999", check_paper=False)
+    assert "2501.99999" in run.reason
+    assert model.calls == []
 
 
 async def test_a_paper_is_read_even_while_the_catalogue_is_down(reproduce, arxiv, no_claims):
