@@ -13,7 +13,7 @@ from research_fn.evidence.rank import bm25, fuse
 from research_fn.records.base import Record
 from research_fn.records.brief import Brief, Scope
 from research_fn.records.coverage import Coverage, Reading
-from research_fn.records.paper import ABSTRACT, NOTES, FullText, Paper, Passage, ReadAs
+from research_fn.records.paper import ABSTRACT, NOTES, TITLE, FullText, Paper, Passage, ReadAs
 from research_fn.sources import Sources
 from research_fn.workflows.reproduce.study import Study, ending_by
 from research_fn.workflows.services import Services
@@ -111,7 +111,7 @@ def first(passages: list[Passage], characters: int) -> list[Passage]:
 
 def _by_use(full: FullText, addresses: list[str]) -> list[Passage]:
     """The abstract and what names a repository, then what is central, has results or tells the setup."""
-    passages = [passage for passage in full.passages if passage.section != NOTES]
+    passages = [passage for passage in full.passages if passage.section not in (NOTES, TITLE)]
     abstract = [passage for passage in passages if passage.section == ABSTRACT]
     paths = [address.split("/", 3)[3] for address in addresses]
     naming = [passage for path in paths for passage in [p for p in passages if path in p.text][:1]]

@@ -27,7 +27,7 @@ def reproduce(ctx: Context, paper: Topic, options: Options | None = None) -> Flo
         return declined(ctx, paper, record, REJECTED if answer else EXPIRED)
     study = Study(paper, record, brief, answer.tier or "fast")
     text = yield from read(ctx, study)
-    if text and (needs := (yield from choose_claims(ctx, study, text))):
+    if text and text.passages and (needs := (yield from choose_claims(ctx, study, text))):
         yield from gather(ctx, study, needs, offline=bool(options and options.offline))
         yield from experiment(ctx, study, text.passages)
     return (yield from publish(ctx, study.memo(ctx.id), brief))

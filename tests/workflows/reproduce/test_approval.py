@@ -87,7 +87,7 @@ async def test_an_id_that_arxiv_does_not_list_yet_waits_for_approval(reproduce):
 
 async def test_an_id_that_is_still_unknown_after_approval_costs_nothing(reproduce, model):
     run = await reproduce("2501.99999", check_paper=False)
-    assert "2501.99999" in run.reason
+    assert (run.status, "No full text was found" in run.summary) == ("partial", True)
     assert model.calls == []
 
 
