@@ -119,7 +119,8 @@ def _row(paper: Paper, pick: dict[str, Any]) -> Candidate:
 
     kind = line(pick.get("model_type"), 80)
     fits = len(terms(kind) & terms(record)) >= max(1, LEAST_OVERLAP * len(terms(kind)))
+    is_sentence = kind.endswith("…")  # it was cut, so it is more than a kind's few words
     return candidate(paper, line(pick.get("reason"), 300) or "The model gave no reason.").but(
-        model_type=kind if fits else "",
+        model_type=kind if fits and not is_sentence else "",
         **{field: names(field) for field in ("datasets", "metrics", "benchmarks")},
     )

@@ -1,5 +1,7 @@
 """From the person's words to a topic and its search angles."""
 
+import re
+
 from research_fn.durable.flow import Context, Flow
 from research_fn.evidence.support import terms
 from research_fn.records.answer import Answer
@@ -12,6 +14,9 @@ FEWEST_ANGLES, MOST_ANGLES = 3, 4
 LONGEST_QUERY = 300
 
 _STOCK = ("methods", "evaluation", "limitations")
+_SLUG = re.compile(
+    r"[a-z0-9]+([-_][a-z0-9]+){2,}", re.IGNORECASE
+)  # a small model may restate a topic as_a_name
 
 
 def frame(ctx: Context, work: Dossier, edit: Answer | None = None) -> Flow[None]:
@@ -25,7 +30,8 @@ def frame(ctx: Context, work: Dossier, edit: Answer | None = None) -> Flow[None]
 def _propose(ctx: Context, work: Dossier) -> Flow[None]:
     request = "\n".join([work.topic, *(f"Correction: {text}" for text in work.steering)])
     data = (yield from work.ask(ctx, prompts.frame(request), "framed the topic", 0.15)).data or {}
-    work.understood = line(data.get("topic"), 600) or "; ".join([work.topic, *work.steering])
+    restated, as_given = line(data.get("topic"), 600), "; ".join([work.topic, *work.steering])
+    work.understood = restated if restated and not _SLUG.fullmatch(restated) else as_given
     work.angles = _distinct([_angle(item) for item in items(data.get("angles"))])[:MOST_ANGLES]
     if len(work.angles) < FEWEST_ANGLES:
         work.note("The model gave too few distinct search angles, so code added stock ones.")

@@ -47,6 +47,12 @@ async def test_an_edited_topic_is_shown_again_and_its_angles_are_searched(guide,
     assert len(curations(surveyor)) == 1
 
 
+@pytest.mark.parametrize("slug", ["graph_neural_networks", "graph-neural-networks"])
+async def test_a_slug_does_not_become_the_topic(guide, surveyor, slug):
+    surveyor.structured["survey_topic"] = lambda body: {"topic": slug}
+    assert (await guide.start(at="topic")).checkpoint.topic == "graph neural networks"
+
+
 async def test_steering_accumulates_and_a_dropped_paper_stays_dropped(guide, surveyor):
     dropped, kept, _ = ids(await guide.start(at="shortlist"))
     link = f"https://arxiv.org/abs/{ELSEWHERE.id}v2"
@@ -86,6 +92,14 @@ async def test_the_method_table_holds_only_what_the_abstract_names(guide, survey
     surveyor.structured["survey_shortlist"] = lambda body: {"papers": [row | {"id": papers_in(body)[0][0]}]}
     (paper,) = (await guide.start(at="shortlist")).checkpoint.papers
     assert (paper["model_type"], paper["datasets"], paper["metrics"]) == ("", [], ["Accuracy"])
+
+
+async def test_an_abstract_is_no_model_type(guide, surveyor):
+    surveyor.structured["survey_shortlist"] = lambda body: {
+        "papers": [{"id": id_, "model_type": text} for id_, text in papers_in(body)[:1]]
+    }
+    (paper,) = (await guide.start(at="shortlist")).checkpoint.papers
+    assert paper["model_type"] == ""
 
 
 async def test_a_library_offers_candidates_and_a_withdrawn_paper_is_none(guide, surveyor, arxiv, tmp_path):
