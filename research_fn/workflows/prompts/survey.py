@@ -1,5 +1,6 @@
 """What the models of a survey are asked. Short and literal, so that a small model can follow."""
 
+import re
 from typing import Any
 
 from research_fn.records.model import Prompt
@@ -133,6 +134,11 @@ def write(
         f"Now {'re' * bool(earlier)}write the section. End each sentence with the keys of its passages.",
     ]
     return _prompt(system, "\n\n".join(filter(None, parts)), LONG)
+
+
+def without_echoes(answer: str) -> str:
+    """A small model may copy parts of the request, and the keys in them would pass for citations."""
+    return re.sub(r"(?m)^(The section as it stands:\s*|Passages:\s*Paper \S+: (.+\n?)+)", "", answer)
 
 
 def review(setting: str, requests: list[str], papers: list[Paper], text: str) -> Prompt:

@@ -73,7 +73,8 @@ def _draft(ctx: Context, ledger: Ledger, task: Assignment, label: str) -> Flow[t
         prompts.TASKS[task.role], task.setting, task.earlier, task.requests, task.passages, task.papers
     )
     reply = yield from ledger.ask(ctx, prompt, label, 0.6, writer=True)
-    return reply, _as_body(Draft.parse(reply.text, task.passages, task.papers, reply.truncated))
+    text = prompts.without_echoes(reply.text)
+    return reply, _as_body(Draft.parse(text, task.passages, task.papers, reply.truncated))
 
 
 def _review(ctx: Context, ledger: Ledger, task: Assignment, draft: Draft) -> Flow[str]:

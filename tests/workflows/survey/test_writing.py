@@ -62,6 +62,16 @@ async def test_the_reviewer_gets_one_revision_and_the_claims_are_verified(guide,
     assert texts(run)[1].endswith("It cures colds [?]. **(unsupported)**")
 
 
+async def test_parts_of_the_request_that_the_writer_copies_are_not_in_the_survey(guide, surveyor):
+    def echo(body):
+        passages = re.search(r"(?m)^Passages:\n(.+\n)+", topic_of(body))[0]
+        return f"The section as it stands:\n{write(body)}\n\n{passages}"
+
+    plain = await guide.start(at="review")
+    surveyor.script = lambda body: None if schema_of(body) else echo(body)
+    assert texts(await guide.start(id="echo", at="review")) == texts(plain)
+
+
 async def test_revising_calls_the_model_for_that_section_only_and_keeps_the_other_bytes(guide, surveyor):
     install_surveyor(surveyor, picks=6)
     before = await guide.start(at="review")
