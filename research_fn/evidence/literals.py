@@ -31,8 +31,7 @@ _DRAWING = {"random", "rand", "randn", "randint", "uniform", "gauss", "normal", 
 def is_literal(code: str, key: str, measured: float, claimed: float) -> bool:
     """Whether what the script reported under `key` may come from its text and not from an experiment."""
     try:
-        with warnings.catch_warnings(action="ignore"):
-            script = _Script(ast.parse(code))
+        script = _Script(code)
         anywhere = set().union(*map(script.values, script.expressions))
         reported = script.reported_as(key)
         typed = set().union(*map(script.values, reported)) if reported else anywhere
@@ -46,8 +45,7 @@ def is_literal(code: str, key: str, measured: float, claimed: float) -> bool:
 def is_drawn(code: str, key: str) -> bool:
     """Whether the script reports a random number, as a model's placeholder for an experiment does."""
     try:
-        with warnings.catch_warnings(action="ignore"):
-            script = _Script(ast.parse(code))
+        script = _Script(code)
         return any(map(script.is_drawn, script.reported_as(key)))
     except (SyntaxError, ValueError, RecursionError):
         return False
@@ -64,8 +62,9 @@ def _among(numbers: list[float], values: set[float]) -> bool:
 
 
 class _Script:
-    def __init__(self, tree: ast.Module) -> None:
-        nodes = list(ast.walk(tree))
+    def __init__(self, code: str) -> None:
+        with warnings.catch_warnings(action="ignore"):
+            nodes = list(ast.walk(ast.parse(code)))
         self.expressions = [node for node in nodes if isinstance(node, ast.expr)]
         self._changed = {_name(node.target) for node in nodes if isinstance(node, ast.AugAssign)}
         self._known: dict[ast.expr, set[float]] = {}

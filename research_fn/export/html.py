@@ -37,6 +37,7 @@ _WITH_NEIGHBOURS = re.compile(r"(?:(?<![^\s>])[^\s<>]{1,20} )?<button [^>]*>[^<]
 
 
 def page(run: Run) -> str:
+    blocks = parse(run)
     digest = base64.b64encode(hashlib.sha256(_PAGE_STYLE.encode()).digest()).decode()
     policy = f"default-src 'none'; style-src 'sha256-{digest}'; base-uri 'none'; form-action 'none'"
     return f"""<!doctype html>
@@ -45,12 +46,12 @@ def page(run: Run) -> str:
 <meta charset="utf-8">
 <meta http-equiv="Content-Security-Policy" content="{policy}">
 <meta name="viewport" content="width=device-width, initial-scale=1">
-<title>{escape(title_of(run))}</title>
+<title>{escape(title_of(run, blocks))}</title>
 <style>{_PAGE_STYLE}</style>
 </head>
 <body>
 <main>
-{article(run)}
+{_article(run, blocks)}
 </main>
 </body>
 </html>
@@ -59,8 +60,12 @@ def page(run: Run) -> str:
 
 def article(run: Run) -> str:
     """The report and its evidence as one element, for a page that includes `STYLESHEET`."""
+    return _article(run, parse(run))
+
+
+def _article(run: Run, blocks: list[Block]) -> str:
     writer = _Writer(run)
-    body = writer.blocks(parse(run))
+    body = writer.blocks(blocks)
     return f'<article class="report">\n{body}\n{writer.evidence()}\n{writer.papers()}\n</article>'
 
 

@@ -67,7 +67,7 @@ def _content(run: Run) -> tuple[str, list[Json]]:
     document = parse(run) + appendix(run)
     first = document[0]
     heading = plain(first.spans) if isinstance(first, Heading) and first.level == 1 else ""
-    title = title_of(run)[:200].strip()
+    title = title_of(run, document)[:200].strip()
     if heading == title:
         del document[0]
     return title, blocks([*document, Paragraph([Span(f"End of research-fn run {run.id}.", italic=True)])])

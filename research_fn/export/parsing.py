@@ -47,10 +47,10 @@ def report(run: Run) -> str:
     return f"# {escape(run.topic)}\n\n{state.strip()}\n"
 
 
-def title_of(run: Run) -> str:
+def title_of(run: Run, blocks: list[Block]) -> str:
     """What a file's properties call the report. The topic of a reproduction is only an id or a path."""
-    match parse(run) if run.kind == "reproduce" else []:
-        case [Heading(1, spans), *_]:
+    match blocks:
+        case [Heading(1, spans), *_] if run.kind == "reproduce":
             return one_line(plain(spans))
     return one_line(run.topic)
 

@@ -16,7 +16,8 @@ from research_fn.records.run import Run
 
 
 def pdf(run: Run) -> bytes:
-    document = {"title": title_of(run), "body": parse(run), "appendix": appendix(run)}
+    body = parse(run)
+    document = {"title": title_of(run, body), "body": body, "appendix": appendix(run)}
     try:
         return _typeset(document, formulas=True)
     except typst.TypstError:

@@ -33,8 +33,8 @@ _INDENT = Cm(0.75)
 
 
 def docx(run: Run) -> bytes:
-    writer = _Writer(title_of(run))
     blocks = parse(run)
+    writer = _Writer(title_of(run, blocks))
     for block, following in zip(blocks, [*blocks[1:], None], strict=False):
         # A wide table gets landscape pages, and takes its heading along.
         subject = following if isinstance(block, Heading) else block

@@ -14,9 +14,8 @@ FEWEST_ANGLES, MOST_ANGLES = 3, 4
 LONGEST_QUERY = 300
 
 _STOCK = ("methods", "evaluation", "limitations")
-_SLUG = re.compile(
-    r"[a-z0-9]+([-_][a-z0-9]+){2,}", re.IGNORECASE
-)  # a small model may restate a topic as_a_name
+# A small model may restate a topic as_a_name.
+_SLUG = re.compile(r"[a-z0-9]+([-_][a-z0-9]+){2,}", re.IGNORECASE)
 
 
 def frame(ctx: Context, work: Dossier, edit: Answer | None = None) -> Flow[None]:
